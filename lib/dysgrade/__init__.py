@@ -1,0 +1,1 @@
+"""Grade dysarthria from speech."""

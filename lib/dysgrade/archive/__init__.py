@@ -1,0 +1,1 @@
+"""HDF5 stores, their keys, the guard, and running work in parallel."""

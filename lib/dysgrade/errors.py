@@ -1,0 +1,14 @@
+"""The one exception that the command shows without a traceback."""
+
+from collections.abc import Iterable
+
+
+class UserError(Exception):
+    """A problem that the user can mend. The message names the cause and the way on."""
+
+
+def some(items: Iterable[object], most: int = 5) -> str:
+    """The first few items, for a message."""
+    names = [str(item) for item in items]
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,0 +1,1 @@
+"""Folds, metrics, intervals and the audit."""

@@ -1,0 +1,81 @@
+"""Speaker-disjoint folds.
+
+A partition deals the speakers into parts. An outer fold tests one part, and its inner folds are
+the other parts. So outer a with inner b trains on the same speakers as the reverse, and one fit
+serves both.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dysgrade.studies.settings import Folds
+
+MOST_FOR_LEAVE_ONE_OUT = 20  # speakers
+
+
+@dataclass(frozen=True)
+class Partition:
+    part: np.ndarray  # of each speaker, from 0
+    tested: tuple[int, ...]  # the parts that serve as outer folds
+    repeat: int = 0
+
+    @property
+    def parts(self) -> range:
+        return range(int(self.part.max()) + 1)
+
+    @property
+    def leave_one_out(self) -> bool:
+        return len(self.parts) == len(self.part)
+
+    def left_out_sets(self) -> list[tuple[int, ...]]:
+        """The parts left out of each distinct fit of a nested evaluation."""
+        pairs = {tuple(sorted({outer, inner})) for outer in self.tested for inner in self.parts}
+        return sorted(pairs)
+
+
+def make_partitions(truth: np.ndarray, folds: Folds, seed: int) -> list[Partition]:
+    """One partition for leave-one-out, or one per repeat of stratified k-fold."""
+    few = folds.scheme == "by-size" and len(truth) <= MOST_FOR_LEAVE_ONE_OUT
+    if few or folds.scheme == "leave-one-out" or len(truth) <= folds.k:
+        partitions = [Partition(np.arange(len(truth)), tuple(range(len(truth))))]
+    else:
+        partitions = [
+            Partition(_deal(truth, folds.k, (seed, repeat)), tuple(range(folds.k)), repeat)
+            for repeat in range(folds.repeats)
+        ]
+    if not folds.smoke:
+        return partitions
+    first_of_each_class = np.unique(truth, return_index=True)[1]
+    tested = np.unique(partitions[0].part[first_of_each_class])
+    return [replace(partitions[0], tested=tuple(tested.tolist()))]
+
+
+def official_partition(truth: np.ndarray, held_out: np.ndarray, k: int, seed: int) -> Partition:
+    """A corpus's own split as the one outer fold, with k inner folds."""
+    part = np.zeros(len(truth), dtype=int)
+    part[~held_out] = 1 + _deal(truth[~held_out], k, (seed, 0))
+    return Partition(part, (0,))
+
+
+def permutations(partition: Partition, count: int, seed: int) -> np.ndarray:
+    """`count` rows, each naming the speaker whose label every speaker takes.
+
+    Stratified folds are shuffled within each part. Shuffling across them would unbalance the
+    folds, lower the null's scores and so raise false alarms.
+    """
+    rng = np.random.default_rng(seed)
+    orders = np.tile(np.arange(len(partition.part)), (count, 1))
+    groups = np.zeros_like(partition.part) if partition.leave_one_out else partition.part
+    for group in np.unique(groups):
+        orders[:, groups == group] = rng.permuted(orders[:, groups == group], axis=1)
+    return orders
+
+
+def _deal(truth: np.ndarray, k: int, seed: tuple[int, int]) -> np.ndarray:
+    """Deal shuffled speakers class by class, which also suits a class with fewer than k."""
+    shuffled = np.random.default_rng(seed).permutation(len(truth))
+    by_class = shuffled[np.argsort(truth[shuffled], kind="stable")]
+    part = np.empty(len(truth), dtype=int)
+    part[by_class] = np.arange(len(truth)) % k
+    return part

@@ -1,0 +1,1 @@
+"""Audio, prompt and settings in, named arrays out. Nothing here sees a label."""

@@ -1,0 +1,143 @@
+"""wav2vec 2.0 without padding: our front end and batching around transformers' own layers."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from dysgrade.errors import UserError
+from dysgrade.features.kernels import Packing, packed_attention, use_onednn
+
+transformers.AttentionInterface.register("packed", packed_attention)
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def standardise(audio: np.ndarray) -> np.ndarray:
+    return ((audio - audio.mean()) / np.sqrt(audio.var() + 1e-7)).astype(np.float32)
+
+
+class FrontEnd(nn.Module):
+    """The convolutional layers as matrix products, for one recording at a time."""
+
+    def __init__(self, layers: Sequence[Any]) -> None:
+        super().__init__()
+        self.windows = [(layer.conv.kernel_size[0], layer.conv.stride[0]) for layer in layers]
+        self.activation = layers[0].activation
+        self.norms = nn.ModuleList(getattr(layer, "layer_norm", nn.Identity()) for layer in layers)
+        products = [self._as_linear(layer.conv) for layer in layers]
+        self.first, self.rest = products[0], nn.ModuleList(products[1:])
+
+    @staticmethod
+    def _as_linear(conv: nn.Conv1d) -> nn.Linear:
+        weight = conv.weight.detach().transpose(1, 2).flatten(1).contiguous()
+        linear = nn.Linear(weight.shape[1], weight.shape[0], bias=False, device="meta")
+        linear.weight = nn.Parameter(weight, requires_grad=False)
+        linear.bias = conv.bias  # type: ignore[assignment]
+        return linear
+
+    def forward(self, waveform: Tensor) -> Tensor:
+        """(samples,) to (frames, channels)."""
+        x = self.activation(self._first_layer(waveform.unfold(0, *self.windows[0])))
+        for window, product, norm in zip(self.windows[1:], self.rest, self.norms[1:], strict=True):
+            patches = x.unfold(0, *window).transpose(1, 2).flatten(1).contiguous()
+            x = self.activation(norm(product(patches)))
+        return x
+
+    def _first_layer(self, patches: Tensor) -> Tensor:
+        norm, weight = self.norms[0], self.first.weight
+        if not isinstance(norm, nn.GroupNorm):
+            return norm(self.first(patches.to(weight.dtype)))
+        # Each channel is normalised over time. Its variance follows from the covariance of the
+        # ten-sample patches, which spares two passes over the largest array of the network.
+        centred, exact = (patches - patches.mean(0)).double(), weight.double()
+        variance = ((exact @ (centred.T @ centred / len(centred))) * exact).sum(1)
+        scaled = exact * (norm.weight * (variance + norm.eps).rsqrt())[:, None]
+        return F.linear(centred.to(weight.dtype), scaled.to(weight.dtype), norm.bias)
+
+
+class Encoder(nn.Module):
+    """A frozen wav2vec 2.0 model. A recording's output does not depend on its batch."""
+
+    def __init__(self, backbone: Any, head: nn.Module | None) -> None:
+        super().__init__()
+        self.config = backbone.config
+        self.config._attn_implementation = "packed"
+        self.front_end = FrontEnd(backbone.feature_extractor.conv_layers)
+        self.projection = backbone.feature_projection
+        self.transformer = backbone.encoder
+        self.head = head
+        nn.utils.parametrize.remove_parametrizations(self.transformer.pos_conv_embed.conv, "weight")
+
+    def hidden_states(self, convolved: Tensor, packing: Packing) -> Iterator[Tensor]:
+        """Each layer's output, (frames, width), from the front end's packed output.
+
+        The last one is what the model's head sees. Dropout and LayerDrop act in training mode.
+        """
+        transformer, norm_last = self.transformer, self.config.do_stable_layer_norm
+        x = self.projection(convolved)[0]
+        position = transformer.pos_conv_embed(packing.pad(x) * packing.valid[..., None])
+        x = x + packing.pack(position)
+        x = transformer.dropout(x if norm_last else transformer.layer_norm(x))[None]
+        for layer in transformer.layers:
+            if not (self.training and torch.rand([]) < self.config.layerdrop):
+                x = layer(x, attention_mask=packing)
+            last = layer is transformer.layers[-1]
+            yield transformer.layer_norm(x[0]) if norm_last and last else x[0]
+
+    def forward(self, waveforms: Sequence[Tensor]) -> tuple[list[Tensor], list[int]]:
+        """Every layer's packed frames, and the number of frames in each recording."""
+        convolved = [self.front_end(waveform) for waveform in waveforms]
+        packing = Packing([len(frames) for frames in convolved], convolved[0].device)
+        return list(self.hidden_states(torch.cat(convolved), packing)), packing.lengths
+
+
+class PlainEncoder(nn.Module):
+    """Any other speech encoder, such as HuBERT or WavLM, run by transformers alone."""
+
+    def __init__(self, backbone: Any, head: nn.Module | None) -> None:
+        super().__init__()
+        self.config, self.backbone, self.head = backbone.config, backbone, head
+
+    def forward(self, waveforms: Sequence[Tensor]) -> tuple[list[Tensor], list[int]]:
+        outputs = [
+            self.backbone(waveform[None].to(self.backbone.dtype), output_hidden_states=True)
+            for waveform in waveforms
+        ]
+        layers = [(*output.hidden_states[1:-1], output.last_hidden_state) for output in outputs]
+        states = [torch.cat(layer, dim=1)[0] for layer in zip(*layers, strict=True)]
+        return states, [output.last_hidden_state.shape[1] for output in outputs]
+
+
+def load_encoder(
+    folder: Path, device: torch.device, precision: str = "float32", onednn: bool = False
+) -> Encoder | PlainEncoder:
+    """The checkpoint in evaluation mode. `head` is None unless it holds a trained CTC head."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        config = transformers.AutoConfig.from_pretrained(folder, local_files_only=True)
+        model, report = transformers.AutoModelForCTC.from_pretrained(
+            folder, config=config, dtype=torch.float32, output_loading_info=True
+        )
+    except Exception as error:  # each weight format fails in its own way
+        cause = str(error).partition("\n")[0]
+        raise UserError(f"{folder} is not a usable speech checkpoint: {cause}") from None
+    missing = {key for key in report["missing_keys"] if "masked_spec_embed" not in key}
+    if lost := {key for key in missing if not key.startswith("lm_head")}:
+        raise UserError(f"The checkpoint {folder} lacks weights, such as {min(lost)}.")
+    fast = config.model_type == "wav2vec2" and not config.add_adapter
+    encoder = (Encoder if fast else PlainEncoder)(
+        model.base_model, None if missing else model.lm_head
+    )
+    encoder.requires_grad_(False).eval().to(device, getattr(torch, precision))
+    if onednn and fast and device.type == "cpu":
+        use_onednn(encoder)
+    return encoder

@@ -1,0 +1,77 @@
+"""The kernels that the encoder runs on: matrix products, and attention over packed recordings."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+NARROWEST_FOR_ONEDNN = 16  # inputs; below this, reordering costs more than it saves
+
+
+def prefers_onednn() -> bool:
+    """oneDNN wins where there is AVX-512, which PyTorch's default BLAS leaves idle on AMD."""
+    return torch.backends.mkldnn.is_available() and (
+        torch.backends.cpu.get_cpu_capability() == "AVX512"
+    )
+
+
+class OneDnnLinear(nn.Module):
+    """A frozen linear layer, for inference, with its weights in oneDNN's own layout."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 512)
+        self.bias = linear.bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(x, self.packed, self.bias, "none", [], "")
+
+
+def use_onednn(module: nn.Module) -> None:
+    for name, child in module.named_children():
+        if not isinstance(child, nn.Linear):
+            use_onednn(child)
+        elif child.in_features >= NARROWEST_FOR_ONEDNN:
+            setattr(module, name, OneDnnLinear(child))
+
+
+class Packing:
+    """Recordings laid end to end, so that no linear layer spends work on padding."""
+
+    def __init__(self, lengths: Sequence[int], device: torch.device) -> None:
+        self.lengths = list(lengths)
+        counts = torch.tensor(self.lengths)[:, None]
+        steps = torch.arange(max(self.lengths))
+        valid = steps < counts
+        self.valid = valid.to(device)  # (recordings, longest)
+        self._sources = (counts.cumsum(0) - counts + steps * valid).flatten().to(device)
+        self._kept = valid.flatten().nonzero()[:, 0].to(device)
+
+    def pad(self, packed: Tensor) -> Tensor:
+        """(frames, ...) to (recordings, longest, ...). Callers must mask what is not `valid`."""
+        return packed.index_select(0, self._sources).unflatten(0, self.valid.shape)
+
+    def pack(self, padded: Tensor) -> Tensor:
+        return padded.flatten(0, 1).index_select(0, self._kept)
+
+
+def packed_attention(
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    packing: Packing,
+    dropout: float = 0.0,
+    scaling: float | None = None,
+    **_: Any,
+) -> tuple[Tensor, None]:
+    """Attention within each recording. transformers hands us the packing as its mask."""
+    query, key, value = (
+        packing.pad(x[0].transpose(0, 1)).transpose(1, 2) for x in (query, key, value)
+    )
+    attended = F.scaled_dot_product_attention(
+        query, key, value, packing.valid[:, None, None], dropout, scale=scaling
+    )
+    return packing.pack(attended.transpose(1, 2))[None], None

@@ -1,0 +1,1 @@
+"""Arrays and labels in, predictions out. Nothing here opens a file."""

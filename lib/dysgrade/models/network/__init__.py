@@ -1,0 +1,1 @@
+"""The gated-fusion network."""

@@ -1,0 +1,1 @@
+"""Tables, figures, the paper and the HTML report, all from result tables."""

@@ -1,0 +1,127 @@
+"""The typed settings of a study. docs/studies.md explains each one."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from dysgrade.studies.demo_vowels import DemoVowels
+from dysgrade.studies.demo_words import DemoWords
+from dysgrade.studies.network import Network
+from dysgrade.studies.section import Section
+
+VOWELS = ("a", "e", "i", "o", "u")
+SYLLABLE_TRAINS = ("pa", "ta", "ka", "pataka")
+TASKS = VOWELS + SYLLABLE_TRAINS
+
+Speech = Literal["prompts", "vowels"]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+ModelName = Literal[
+    "session_nested", "session_fixed", "fusion", "two_ridge",
+    "hyb_dysnet", "corpus_features", "dysgrade",
+]  # fmt: skip
+
+
+class Source(Section):
+    """Where the recordings come from."""
+
+    reader: Literal["manifest", "uaspeech", "torgo", "sand", "minsk"]
+    folder: str = ""  # looked for under data/
+    path: str = ""  # used without --data; starts at the study file's folder
+    microphone: str = "M6"  # UA-Speech
+    release: str = ""  # UA-Speech: original, normalized or noisereduce
+    demo_words: DemoWords | None = None
+    demo_vowels: DemoVowels | None = None
+
+
+class Labels(Section):
+    """What is predicted. Classes are listed in their order."""
+
+    meaning: str = "the label given in the corpus"
+    classes: tuple[str, ...] = ()
+    limits: tuple[float, ...] = ()  # rising scores; a score at a limit is in the upper class
+    merge: dict[str, str] = Field(default_factory=dict)  # class -> the class that it joins
+
+
+class FrontEnd(Section):
+    """The departures from the original AAF recipe, each of which can be undone."""
+
+    window_s: PositiveFloat | None = None  # cut to this length, and pad the encoder's input to it
+    closing_delimiter: bool = True  # end the CTC target as the checkpoint does
+    undefined_as_zero: bool = False  # also unaligned pitch frames, and 0 for impossible CTC
+    vad_min_peak: float = 0.05  # the detector alone hears quieter recordings at this peak
+
+
+class EncoderPass(Section):
+    name: Name
+    checkpoint: str  # a Hugging Face name or a local folder
+    language: str = "en"  # of its recogniser
+    precision: Literal["float32", "bfloat16"] = "float32"
+
+
+class Folds(Section):
+    scheme: Literal["leave-one-out", "k-fold", "by-size"] = "by-size"
+    k: Annotated[int, Field(ge=3)] = 5
+    repeats: PositiveInt = 10  # of k-fold, for the models whose fits are cheap
+    costly_repeats: PositiveInt = 1  # for fusion and hyb_dysnet
+    smoke: bool = False  # test one fold per class, under the run name <name>-smoke
+
+
+class HybDysNet(Section):
+    rounds: PositiveInt = 2000
+    ablations: bool = True
+
+
+class Audit(Section):
+    permutations: PositiveInt = 999
+
+
+class Study(Section):
+    name: Name
+    title: str
+    population: str = "the speakers of this corpus"
+    citation: str = ""
+    speech: Speech
+    language: str = "en"
+    seed: NonNegativeInt = 42
+    published: Literal["", "aaf", "hyb_dysnet"] = ""  # whose figures the paper sets beside ours
+    corpus: Source
+    labels: Labels = Labels()
+    front_end: FrontEnd = FrontEnd()
+    acoustics: tuple[Literal["tracks", "egemaps", "spectral", "voice"], ...] = ()
+    encoders: tuple[EncoderPass, ...] = ()  # the first gives the hidden states
+    extra_features: str = ""  # a CSV of per-recording features that joins as a branch
+    folds: Folds = Folds()
+    models: tuple[ModelName, ...] = ()
+    headline: ModelName = "dysgrade"
+    hyb_dysnet: HybDysNet = HybDysNet()
+    network: Network = Network()
+    audit: Audit = Audit()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if len({encoder.name for encoder in self.encoders}) < len(self.encoders):
+            raise ValueError("two encoders have the same name")
+        other_speech = {
+            "prompts": {"hyb_dysnet"},
+            "vowels": {"session_nested", "session_fixed", "fusion", "two_ridge"},
+        }
+        if unfit := other_speech[self.speech] & set(self.models):
+            raise ValueError(f"models: {min(unfit)} cannot grade {self.speech}")
+        return self
+
+    def in_use(self) -> dict[str, Any]:
+        """The settings that decide this study's results: no names, prose or paths."""
+        unused: dict[str, Any] = dict.fromkeys(
+            ("name", "title", "population", "citation", "extra_features"), True
+        )
+        unused["corpus"] = {"folder", "path"}
+        if self.corpus.reader != "uaspeech":
+            unused["corpus"] |= {"microphone", "release"}
+        unused["labels"] = {"meaning"}
+        # A checkpoint is identified by its contents, wherever it is kept.
+        unused["encoders"] = {"__all__": {"checkpoint"}}
+        if "hyb_dysnet" not in self.models:
+            unused["hyb_dysnet"] = True
+        if self.speech != "prompts":
+            unused["network"] = unused["front_end"] = True
+        return self.model_dump(mode="json", exclude=unused, exclude_none=True)

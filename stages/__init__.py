@@ -1,0 +1,1 @@
+"""The numbered stages, and the steps that they share."""
