@@ -1,0 +1,76 @@
+"""Keys that say whether stored work is still current, and the provenance stored with it."""
+
+import hashlib
+import json
+import platform
+import subprocess
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata, util
+from pathlib import Path
+from typing import Any
+
+from dysgrade.archive.files import digest_of
+
+PACKAGE = Path(__file__).parents[1]
+RECORDED_LIBRARIES = (
+    "dysgrade", "h5py", "librosa", "lightgbm", "numpy", "onnxruntime", "opensmile", "pandas",
+    "peft", "praat-parselmouth", "scikit-learn", "scipy", "silero-vad", "torch", "transformers",
+)  # fmt: skip
+
+
+def key_of(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def code_key(sources: Iterable[str], libraries: Iterable[str] = ()) -> str:
+    """Hash source files, such as "features/audio.py" or "models/*.py", and library versions."""
+    return key_of(
+        [_source_digests(pattern) for pattern in sources], [_version(name) for name in libraries]
+    )
+
+
+@cache
+def provenance() -> dict[str, Any]:
+    """The package's own commit, never that of a repository that it happens to be installed in."""
+    checkout = PACKAGE.parents[1]
+    commit, dirty = None, None
+    if PACKAGE.parent.name == "lib" and (checkout / ".git").exists():
+        commit = _git(checkout, "rev-parse", "HEAD") or None
+        dirty = bool(_git(checkout, "status", "--porcelain", "lib", "stages"))
+    elif origin := metadata.distribution("dysgrade").read_text("direct_url.json"):
+        commit = json.loads(origin).get("vcs_info", {}).get("commit_id")
+    versions = {name: _version(name) for name in RECORDED_LIBRARIES}
+    return {
+        "commit": commit,
+        "dirty": dirty,
+        "versions": {"python": platform.python_version(), **versions},
+    }
+
+
+@cache
+def _source_digests(pattern: str) -> list[str]:
+    folder = PACKAGE
+    if pattern.startswith("stages/"):  # beside lib/ in a checkout, inside the package in a wheel
+        spec = util.find_spec("dysgrade.stages")
+        assert spec and spec.origin
+        folder = Path(spec.origin).parents[1]
+    files = sorted(folder.glob(pattern))
+    assert files, f"no source matches {pattern}"
+    return [digest_of(file) for file in files]
+
+
+@cache
+def _version(library: str) -> str | None:
+    try:
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:  # xgboost has another name on each platform
+        return None
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    try:
+        command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
+        return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+    except FileNotFoundError:
+        return ""

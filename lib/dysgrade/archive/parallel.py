@@ -1,0 +1,88 @@
+"""The one place where work runs in parallel: on local processes or threads, or on Dask."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from dysgrade.errors import UserError
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Workers:
+    count: int = 0  # 0: the SLURM allocation, or else the cores that this process may use
+    scheduler: str = ""  # a Dask address
+
+    def local_count(self) -> int:
+        from joblib import cpu_count
+
+        allocated = int(os.environ.get("SLURM_CPUS_PER_TASK", 0))
+        return self.count or allocated or cpu_count(only_physical_cores=True)
+
+
+def run_jobs(
+    function: Callable[..., T],
+    jobs: Sequence[tuple[Any, ...]],
+    workers: Workers,
+    title: str,
+    threads: bool = False,
+) -> list[T]:
+    """`function(*job)` for each job, in order, showing progress and the time left.
+
+    `threads` suits work that releases the GIL: one copy of a model then serves every core.
+    """
+    if not jobs:
+        return []
+    from tqdm import tqdm
+
+    finished = (
+        _on_dask(function, jobs, workers.scheduler)
+        if workers.scheduler
+        else _locally(function, jobs, workers.local_count(), threads)
+    )
+    interval = 0.2 if sys.stderr.isatty() else 20  # seconds; a log needs few lines
+    results = dict(tqdm(finished, f"  {title}", len(jobs), unit="job", mininterval=interval))
+    return [results[index] for index in range(len(jobs))]
+
+
+def _numbered(index: int, function: Callable[..., T], job: tuple[Any, ...]) -> tuple[int, T]:
+    return index, function(*job)
+
+
+def _locally(
+    function: Callable[..., T], jobs: Sequence[tuple[Any, ...]], count: int, threads: bool
+) -> Iterator[tuple[int, T]]:
+    from joblib import Parallel, delayed, parallel_config
+    from threadpoolctl import threadpool_limits
+
+    # One thread to a job keeps results bit-equal for any number of workers.
+    backend = (
+        {"backend": "threading"} if threads else {"backend": "loky", "inner_max_num_threads": 1}
+    )
+    with parallel_config(**backend), threadpool_limits(1):
+        yield from Parallel(count, return_as="generator_unordered", max_nbytes=None)(
+            delayed(_numbered)(index, function, job) for index, job in enumerate(jobs)
+        )
+
+
+def _on_dask(
+    function: Callable[..., T], jobs: Sequence[tuple[Any, ...]], address: str
+) -> Iterator[tuple[int, T]]:
+    try:
+        from distributed import Client, as_completed
+    except ImportError:
+        raise UserError("--scheduler needs Dask: pip install '.[cluster]'") from None
+    try:
+        client = Client(address, timeout=10)
+    except (OSError, ValueError):
+        raise UserError(f"No Dask scheduler answers at {address}.") from None
+    with client:
+        futures = [
+            client.submit(_numbered, index, function, job, pure=False)
+            for index, job in enumerate(jobs)
+        ]
+        for future in as_completed(futures):
+            yield future.result()
