@@ -1,0 +1,71 @@
+"""Find files under a corpus's folder, whatever system wrote their names."""
+
+import os
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path, PureWindowsPath
+
+
+def walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder with its file names, sorted. Links are followed once; hidden names skipped."""
+    visited = set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        real = os.path.realpath(parent)
+        if real in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        yield Path(parent), sorted(name for name in files if not name.startswith("."))
+
+
+def fold(text: str) -> str:
+    """Equal for texts that differ in letter case, spacing or the encoding of accents."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def locate(entries: Sequence[str], root: Path) -> list[Path]:
+    """The files that a manifest in `root` names. One that is not there keeps its given name."""
+    entries = [entry.replace("\\", "/") for entry in entries]
+    moved = _from_windows([entry for entry in entries if entry[1:3] == ":/"], root)
+
+    children = cache(_children)
+
+    def spelled(path: Path) -> Path:
+        if os.path.exists(path) or path == path.parent:  # noqa: PTH110 (never raises)
+            return path
+        parent = spelled(path.parent)
+        return children(parent).get(fold(path.name)) or parent / path.name
+
+    def place(entry: str) -> Path:
+        return Path.home() / entry[2:] if entry.startswith("~/") else root / entry
+
+    return [spelled(moved.get(entry) or place(entry)) for entry in entries]
+
+
+def _children(folder: Path) -> dict[str, Path | None]:
+    """A folder's entries by folded name; None where two share one."""
+    named: dict[str, Path | None] = {}
+    with suppress(OSError, ValueError):
+        for child in folder.iterdir():
+            named[fold(child.name)] = None if fold(child.name) in named else child
+    return named
+
+
+def _from_windows(entries: list[str], root: Path) -> dict[str, Path]:
+    """Paths with a drive letter: where WSL mounts them, or moved together into `root`.
+
+    All lose the same leading folders, so that two files never become one.
+    """
+    if not entries:
+        return {}
+    parts = {entry: PureWindowsPath(entry).parts for entry in entries}
+    shared = len(os.path.commonprefix([[fold(p) for p in path[:-1]] for path in parts.values()]))
+    options = [{e: Path("/mnt", e[0].lower(), *path[1:]) for e, path in parts.items()}]
+    options += [
+        {entry: root.joinpath(*path[dropped:]) for entry, path in parts.items()}
+        for dropped in range(1, shared + 1)
+    ]
+    return max(options, key=lambda option: sum(map(os.path.exists, option.values())))

@@ -1,0 +1,185 @@
+"""Fit a corpus to a study: its kind of speech, and its classes in their order."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby, pairwise
+from math import isnan
+from statistics import fmean
+
+from dysgrade.corpora.cells import label_key, label_number
+from dysgrade.corpora.folders import fold
+from dysgrade.corpora.records import Corpus, Exclusion, Speaker
+from dysgrade.errors import UserError, some
+from dysgrade.studies.settings import TASKS, Labels, Speech
+
+KINDS = {"prompts": "prompted speech", "vowels": "vowels or syllable trains"}
+
+
+def select_speech(corpus: Corpus, speech: Speech) -> Corpus:
+    """The study's own recordings, each with its prompt. The others are counted."""
+    prompted = speech == "prompts"
+    own = [r for r in corpus.recordings if (r.text if prompted else r.task)]
+    neither = [r for r in corpus.recordings if not r.text and not r.task]
+    others = len(corpus.recordings) - len(own) - len(neither)
+    other_kind, other_study = (
+        (KINDS["vowels"], "vowels") if prompted else (KINDS["prompts"], "words")
+    )
+    if not own:
+        need = "a text" if prompted else f"one of the tasks {', '.join(TASKS)}"
+        hint = f" {others} are {other_kind}: use the study '{other_study}'." if others else ""
+        raise UserError(
+            f"This study grades {KINDS[speech]}, and none of the {len(corpus.recordings)} "
+            f"recordings has {need}.{hint}"
+        )
+    prompts = {text: _prompt(text) for text in {r.text for r in own}}
+    recordings = tuple(
+        r if r.prompt else replace(r, prompt=prompts[r.text] if prompted else r.task) for r in own
+    )
+    exclusions = corpus.exclusions + tuple(
+        Exclusion(r.path, "no prompt: neither a text nor a known task", r.speaker) for r in neither
+    )
+    present = {r.speaker for r in own} | {exclusion.speaker for exclusion in exclusions}
+    notes = list(corpus.notes)
+    if others:
+        notes.append(f"{others} recordings of {other_kind} are left to a '{other_study}' study.")
+    if absent := [s.speaker for s in corpus.speakers if s.speaker not in present]:
+        notes.append(f"Speakers with no {KINDS[speech]} are left out: {some(absent)}.")
+    speakers = tuple(s for s in corpus.speakers if s.speaker in present)
+    return replace(
+        corpus, recordings=recordings, speakers=speakers, exclusions=exclusions, notes=tuple(notes)
+    )
+
+
+def _prompt(text: str) -> str:
+    folded = fold(text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    return " ".join(re.sub(r'[-.,;:!?"“”„«»()…]', " ", folded).split()) or folded
+
+
+def resolve_labels(corpus: Corpus, labels: Labels) -> Corpus:
+    """Set the ordered classes and each speaker's class. Controls have none."""
+    graded = [s for s in corpus.speakers if not s.control and (s.label or not isnan(s.score))]
+    if not graded:
+        return replace(corpus, classes=(), speakers=_relabelled(corpus.speakers, {}))
+    order = _order(graded, corpus.classes, labels)
+    given, notes = _before_merging(graded, order, labels.limits)
+    merged = _merges(order, list(given.values()), labels)
+    classes = tuple(name for name, _ in groupby(merged[label_key(name)] for name in order))
+    if len(set(classes)) < len(classes):
+        raise UserError(f"labels.merge can join only neighbours in the order {some(order, 20)}.")
+    if unknown := {
+        label: speaker
+        for speaker, label in given.items()
+        if merged[label_key(label)] not in classes
+    }:
+        raise UserError(
+            f"Labels that are not among the classes ({some(order, 20)}): "
+            + some(f"'{label}' (speaker {speaker})" for label, speaker in unknown.items())
+            + ". Correct them, or add them to labels.classes or labels.merge."
+        )
+    if rest := [s.speaker for s in corpus.speakers if not s.control and s.speaker not in given]:
+        notes.append(f"Speakers without a label: {some(rest)}.")
+    final = {speaker: merged[label_key(label)] for speaker, label in given.items()}
+    speakers = _relabelled(corpus.speakers, final)
+    return replace(corpus, speakers=speakers, classes=classes, notes=(*corpus.notes, *notes))
+
+
+def merged_limits(labels: Labels) -> tuple[float, ...]:
+    """The limits between the classes of a corpus that `resolve_labels` has accepted."""
+    order = labels.classes or _bands(labels.limits)
+    joins = _joins(labels)
+    ends = [label_key(_joined(name, joins)) for name in order]
+    return tuple(x for x, (a, b) in zip(labels.limits, pairwise(ends), strict=False) if a != b)
+
+
+def _relabelled(speakers: Sequence[Speaker], labels: dict[str, str]) -> tuple[Speaker, ...]:
+    return tuple(replace(s, label=labels.get(s.speaker, "")) for s in speakers)
+
+
+def _order(graded: list[Speaker], corpus_classes: tuple[str, ...], labels: Labels) -> Sequence[str]:
+    if len(set(map(label_key, labels.classes))) < len(labels.classes):
+        raise UserError("labels.classes names a class twice.")
+    named = list({label_key(s.label): s.label for s in reversed(graded) if s.label}.values())[::-1]
+    if not named and not labels.limits:
+        raise UserError(
+            "The speakers have scores and no labels. Set labels.limits to the scores that part "
+            "the classes, such as --set 'labels.limits=[50, 75]'."
+        )
+    if labels.classes or not named:
+        return labels.classes or _bands(labels.limits)
+    if labels.limits and labels.merge:
+        raise UserError("With labels.limits and labels.merge, list labels.classes before merging.")
+    if corpus_classes:
+        return corpus_classes
+    if all(label_number(name) is not None for name in named) and not labels.limits:
+        return sorted(named, key=lambda name: label_number(name) or 0.0)
+    means = _mean_scores(graded)
+    if len(named) == 1 or len(set(means.values())) == len(named):
+        return sorted(named, key=lambda name: means.get(label_key(name), 0.0))
+    listed = ", ".join(f'"{name}"' for name in named[:12])
+    raise UserError(
+        "Nothing says how the classes are ordered. List them in their order, in the study or "
+        f"with --set 'labels.classes=[{listed}]'."
+    )
+
+
+def _mean_scores(speakers: list[Speaker]) -> dict[str, float]:
+    scores: dict[str, list[float]] = {}
+    for speaker in speakers:
+        if speaker.label and not isnan(speaker.score):
+            scores.setdefault(label_key(speaker.label), []).append(speaker.score)
+    return {key: fmean(values) for key, values in scores.items()}
+
+
+def _bands(limits: Sequence[float]) -> tuple[str, ...]:
+    if not limits:
+        return ()
+    inner = (f"{low:g} to under {high:g}" for low, high in pairwise(limits))
+    return (f"under {limits[0]:g}", *inner, f"{limits[-1]:g} or more")
+
+
+def _before_merging(
+    graded: list[Speaker], order: Sequence[str], limits: Sequence[float]
+) -> tuple[dict[str, str], list[str]]:
+    """Each speaker's own label or else the class of their score, and notes."""
+    given = {s.speaker: s.label for s in graded if s.label}
+    if not limits:
+        return given, []
+    if len(limits) != len(order) - 1 or any(low >= high for low, high in pairwise(limits)):
+        raise UserError(
+            f"labels.limits must be {len(order) - 1} rising scores, one between each two of the "
+            f"classes {some(order, 20)}."
+        )
+    means = _mean_scores(graded)
+    ordered = [means[key] for key in map(label_key, order) if key in means]
+    if ordered and ordered[0] > ordered[-1]:
+        raise UserError("With labels.limits, list labels.classes from low scores to high.")
+    cut = {s.speaker: order[bisect_right(limits, s.score)] for s in graded if not isnan(s.score)}
+    off = [
+        name for name in given if label_key(cut.get(name, given[name])) != label_key(given[name])
+    ]
+    note = f"These speakers keep a label that labels.limits would not give them: {some(off)}."
+    return cut | given, [note] if off else []
+
+
+def _merges(order: Sequence[str], used: list[str], labels: Labels) -> dict[str, str]:
+    """The final class for the key of every label."""
+    known = {label_key(name): name for name in (*used, *order)}  # the order's spelling wins
+    if unknown := [name for name in labels.merge if label_key(name) not in known]:
+        raise UserError(f"labels.merge names {some(unknown)}; the classes are {some(order, 20)}.")
+    joins = _joins(labels)
+    spelling = {label_key(name): name for name in labels.merge.values()} | known
+    return {key: spelling[label_key(_joined(name, joins))] for key, name in known.items()}
+
+
+def _joins(labels: Labels) -> dict[str, str]:
+    return {label_key(a): b for a, b in labels.merge.items() if label_key(a) != label_key(b)}
+
+
+def _joined(name: str, joins: dict[str, str]) -> str:
+    for _ in range(len(joins) + 1):
+        if label_key(name) not in joins:
+            return name
+        name = joins[label_key(name)]
+    raise UserError("labels.merge goes round in a circle.")
