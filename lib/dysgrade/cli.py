@@ -1,1 +1,81 @@
-"""The command."""
+"""The `dysgrade` command. It imports nothing heavy until it knows what is asked."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from dysgrade.errors import UserError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    try:
+        commands = import_module("dysgrade.stages.commands")
+        getattr(commands, options.command)(options)
+    except UserError as error:
+        print(f"dysgrade: {error}", file=sys.stderr)
+        return 1
+    except OSError as error:  # a full disk, or a folder that cannot be written
+        cause = os.strerror(error.errno) if error.errno else error
+        where = f": {error.filename}" if error.filename else ""
+        print(f"dysgrade: {cause}{where}. Finished work is kept.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\ndysgrade: stopped. The same command resumes the work.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("dysgrade", description="Grade dysarthria from speech.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    def study_options(parser: argparse.ArgumentParser) -> None:
+        parser.add_argument(
+            "study",
+            nargs="?",
+            help="a built-in study or a TOML file (default: both demos, and every study "
+            "whose corpus is under data/)",
+        )
+        parser.add_argument(
+            "--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting"
+        )
+        parser.add_argument(
+            "--out", type=_path, default=Path(), help="receives frozen/, results/, paper/, stores/"
+        )
+
+    def work_options(parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--data", type=_path, help="the corpus (default: under data/)")
+        parser.add_argument("--name", default="", help="the run's name (default: the study's)")
+        parser.add_argument(
+            "--stage", type=int, choices=range(1, 10), metavar="N", help="one stage, 1 to 9"
+        )
+        parser.add_argument("--workers", type=int, default=0, help="default: one per core")
+        parser.add_argument("--scheduler", default="", metavar="ADDRESS", help="a Dask scheduler")
+
+    run = command("run", "run a study, from recordings to the paper")
+    study_options(run)
+    work_options(run)
+    run.add_argument("--refreeze", action="store_true", help="replace a frozen run of this name")
+
+    check = command("check", "show what a corpus holds, and what would be excluded and why")
+    check.add_argument("path", type=_path)
+    check.add_argument("--study", help="read it as this study does (default: by its layout)")
+
+    study_options(command("models", "download a study's checkpoints ahead of time"))
+    return parser
+
+
+if __name__ == "__main__":
+    sys.exit(main())

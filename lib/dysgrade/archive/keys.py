@@ -3,6 +3,7 @@
 import hashlib
 import json
 import platform
+import re
 import subprocess
 from collections.abc import Iterable
 from functools import cache
@@ -30,6 +31,18 @@ def code_key(sources: Iterable[str], libraries: Iterable[str] = ()) -> str:
     )
 
 
+def modules_used_by(module: str) -> list[str]:
+    """A module's file and all that it imports from its own room, for `code_key`."""
+    room = module.partition("/")[0]
+    found, waiting = set(), [module]
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            imports = re.findall(rf"from dysgrade\.{room}\.(\w+) import", _source_text(name))
+            waiting += [f"{room}/{imported}.py" for imported in imports]
+    return sorted(found)
+
+
 @cache
 def provenance() -> dict[str, Any]:
     """The package's own commit, never that of a repository that it happens to be installed in."""
@@ -46,6 +59,11 @@ def provenance() -> dict[str, Any]:
         "dirty": dirty,
         "versions": {"python": platform.python_version(), **versions},
     }
+
+
+@cache
+def _source_text(name: str) -> str:
+    return (PACKAGE / name).read_text(encoding="utf-8")
 
 
 @cache

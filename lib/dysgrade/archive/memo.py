@@ -30,7 +30,8 @@ class Memo:
         return entry[1] if entry and entry[0] == stamps else None
 
     def put(self, name: str, stamps: Any, value: Any) -> None:
-        self._entries[name], self._changed = [stamps, value], True
+        if self._entries.get(name) != [stamps, value]:
+            self._entries[name], self._changed = [stamps, value], True
 
     def save(self) -> None:
         if self._changed:

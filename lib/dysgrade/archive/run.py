@@ -36,6 +36,12 @@ class Run:
     extra_features: pd.DataFrame | None = field(default=None)  # one row per manifest row
 
     @property
+    def limits(self) -> tuple[float, ...]:
+        """The scores that divide the classes. Merging classes leaves them unusable."""
+        limits = self.study.labels.limits
+        return limits if len(limits) == len(self.classes) - 1 else ()
+
+    @property
     def results(self) -> Path:
         return self.out / "results" / self.name
 

@@ -47,11 +47,12 @@ def read_header(path: Path) -> dict[str, Any] | None:
 
 
 def read_store(path: Path, names: Sequence[str] | None = None) -> list[dict[str, Any]]:
-    """The rows, with all their columns or only the named ones."""
+    """The rows, with all their columns or only those of `names` that they have."""
     with h5py.File(path, "r", locking=False) as store:
         rows: list[dict[str, Any]] = [{} for _ in range(store.attrs["rows"])]
-        for name in store["columns"] if names is None else names:
-            dataset = store["columns"][name]
+        for name, dataset in store["columns"].items():
+            if names is not None and name not in names:
+                continue
             if name in store["ends"]:
                 values = np.split(dataset[()], store["ends"][name][:-1])
             else:

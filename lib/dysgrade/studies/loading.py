@@ -1,5 +1,6 @@
 """Read a study's TOML file and apply `--set` to it."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,7 +49,8 @@ def _read(study: str) -> dict[str, Any]:
     parent = values.pop("extends", None)
     if parent is not None and parent not in built_in_studies():
         raise UserError(f"{path}: extends must be one of {', '.join(built_in_studies())}.")
-    return _merge(_read(parent) if parent else {}, {"name": path.stem, **values})
+    own = {"name": re.sub(r"[^A-Za-z0-9_]+", "-", path.stem).strip("-_"), "public_as": ""}
+    return _merge(_read(parent) if parent else {}, own | values)
 
 
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -80,6 +80,7 @@ class Study(Section):
     title: str
     population: str = "the speakers of this corpus"
     citation: str = ""
+    public_as: str = ""  # the run name under which git may track this study's results
     speech: Speech
     language: str = "en"
     seed: NonNegativeInt = 42
@@ -112,7 +113,7 @@ class Study(Section):
     def in_use(self) -> dict[str, Any]:
         """The settings that decide this study's results: no names, prose or paths."""
         unused: dict[str, Any] = dict.fromkeys(
-            ("name", "title", "population", "citation", "extra_features"), True
+            ("name", "title", "population", "citation", "public_as", "extra_features"), True
         )
         unused["corpus"] = {"folder", "path"}
         if self.corpus.reader != "uaspeech":
@@ -122,6 +123,8 @@ class Study(Section):
         unused["encoders"] = {"__all__": {"checkpoint"}}
         if "hyb_dysnet" not in self.models:
             unused["hyb_dysnet"] = True
+        # Which ablations run, and for how long at a sitting, changes none of their results.
+        unused["network"] = {"models", "max_hours"}
         if self.speech != "prompts":
             unused["network"] = unused["front_end"] = True
         return self.model_dump(mode="json", exclude=unused, exclude_none=True)

@@ -1,0 +1,50 @@
+# Works with GNU make 3.81. Make tracks only .venv; the command decides what is up to date.
+PYTHON ?= python3.11
+DYSGRADE = .venv/bin/dysgrade
+READY = .venv/.ready
+
+# Only values given on make's command line count: WSL, for one, sets NAME in the environment.
+given = $(if $(filter command line,$(origin $1)),$(value $1))
+quote = '$(subst ','\'',$1)'
+option = $(if $(call given,$2),$1 $(call quote,$(call given,$2)))
+STUDY_ARGS = $(call option,,STUDY) $(call option,--out,OUT) \
+	$(foreach setting,$(call given,SET),--set $(call quote,$(setting)))
+WORK_ARGS = $(STUDY_ARGS) $(call option,--data,DATA) $(call option,--name,NAME) \
+	$(call option,--workers,WORKERS) $(call option,--scheduler,SCHEDULER)
+RUN_ARGS = $(strip $(if $(filter-out 0,$(call given,REFREEZE)),--refreeze)) $(WORK_ARGS)
+
+.PHONY: all setup models test bench verify help
+.NOTPARALLEL:
+
+all: $(READY) ## run STUDY (default: both demos and every corpus under data/), then the paper
+	@$(DYSGRADE) run $(RUN_ARGS)
+
+stage-%: $(READY) ## one stage, 1 to 9; stage 7, the network, runs only this way
+	@$(DYSGRADE) run --stage $* $(RUN_ARGS)
+
+setup: $(READY) ## create .venv from requirements.lock
+
+models: $(READY) ## download STUDY's checkpoints ahead of time
+	@$(DYSGRADE) models $(STUDY_ARGS)
+
+data-%: $(READY) ## data-minsk or data-speechocean: build a public corpus under data/
+	@$(DYSGRADE) fetch $*
+
+test: $(READY) ## run the tests
+	.venv/bin/python -m pytest
+
+bench: $(READY) ## time this package beside plain baselines (DATA= real recordings, CASES=)
+	@.venv/bin/python tests/benchmarks/run.py $(call option,--data,DATA) $(call given,CASES)
+
+verify: $(READY) ## recompute STUDY in a scratch folder and compare (STAGE=7 adds the network)
+	@$(DYSGRADE) verify $(WORK_ARGS) $(call option,--stage,STAGE)
+
+help: ## list the targets
+	@awk -F ':.*## ' '/^[a-z%-]+:.*## / {printf "  %-8s %s\n", $$1, $$2}' Makefile
+	@echo '  Variables: STUDY DATA NAME SET OUT REFREEZE=1 WORKERS SCHEDULER PYTHON'
+
+$(READY): requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --requirement requirements.lock
+	.venv/bin/python -m pip install --no-deps --no-build-isolation --editable .
+	touch $@

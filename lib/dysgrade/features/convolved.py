@@ -1,0 +1,32 @@
+"""The frozen front end's output, which the network reads in every epoch of every fold."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+
+import torch
+
+from dysgrade.errors import UserError
+from dysgrade.features.clip import SAMPLE_RATE, Clip, Row
+from dysgrade.features.encoder import Encoder, FrontEnd, best_device, load_encoder, standardise
+
+NETWORK_SAMPLES = 4 * SAMPLE_RATE
+
+_loading = Lock()
+
+
+@torch.inference_mode()
+def convolved(clips: Iterable[Clip], folder: Path, revision: str) -> list[Row]:
+    with _loading:
+        front_end = _front_end(folder, revision)
+    waves = (torch.from_numpy(standardise(clip.span()[:NETWORK_SAMPLES])) for clip in clips)
+    return [{"frames": front_end(wave.to(best_device())).cpu().numpy()} for wave in waves]
+
+
+@lru_cache(maxsize=1)
+def _front_end(folder: Path, revision: str) -> FrontEnd:
+    encoder = load_encoder(folder, best_device())
+    if not isinstance(encoder, Encoder):
+        raise UserError("The network needs a wav2vec 2.0 checkpoint as the study's first encoder.")
+    return encoder.front_end

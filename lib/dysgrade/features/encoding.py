@@ -1,0 +1,122 @@
+"""The one encoder pass: hidden-state statistics, middle-layer frames and letter posteriors."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dysgrade.features.clip import SAMPLE_RATE, Clip, Row
+from dysgrade.features.encoder import Encoder, PlainEncoder, best_device, load_encoder, standardise
+from dysgrade.features.kernels import prefers_onednn
+
+FRAME_HOP = 320  # samples
+FRAME_WIDTH = 400
+BATCH_SAMPLES = {"cpu": 12 * SAMPLE_RATE, "cuda": 240 * SAMPLE_RATE}
+LONGEST_PIECE = 30 * SAMPLE_RATE  # the checkpoints were trained on nothing much longer
+VOWEL_SAMPLES = 5 * SAMPLE_RATE
+
+_loading = threading.Lock()
+
+
+@torch.inference_mode()
+def encode(
+    clips: Iterable[Clip],
+    folder: Path,
+    revision: str,
+    precision: str,
+    window_s: float | None,
+    prompted: bool,
+    keep_frames: bool,
+) -> list[Row]:
+    """Prompted speech is heard over its tight span, and a vowel for its first five seconds."""
+    with _loading:
+        encoder = _loaded(folder, revision, precision)
+    window = round(window_s * SAMPLE_RATE) if window_s else None
+    waves = [
+        standardise(clip.span()[:window] if prompted else clip.audio[:VOWEL_SAMPLES])
+        for clip in clips
+    ]
+    # A layer-norm model is given a mask with its padding, which equals no padding.
+    pad_to = window if getattr(encoder.config, "feat_extract_norm", "") == "group" else None
+    rows: dict[int, Row] = {}
+    for batch in _batches([pad_to or len(wave) for wave in waves]):
+        states = _states(encoder, [waves[index] for index in batch], pad_to)
+        for index, layers in zip(batch, states, strict=True):
+            rows[index] = _summarise(layers, encoder.head if prompted else None, keep_frames)
+    return [rows[index] for index in range(len(waves))]
+
+
+def pieces(wave: np.ndarray) -> list[np.ndarray]:
+    """Cut a long recording at its quietest moments, so that the pieces' frames join exactly."""
+    cuts = [0]
+    while len(wave) - cuts[-1] > LONGEST_PIECE:
+        first = cuts[-1] + LONGEST_PIECE // 3
+        energy = np.square(wave[first : first + LONGEST_PIECE // 2]).reshape(-1, FRAME_HOP).sum(1)
+        smoothed = np.convolve(energy, np.ones(9), mode="valid")
+        cuts.append(first + (int(smoothed.argmin()) + 4) * FRAME_HOP)
+    return [wave[a : b + FRAME_WIDTH - FRAME_HOP] for a, b in pairwise([*cuts, len(wave)])]
+
+
+@lru_cache(maxsize=1)
+def _loaded(folder: Path, revision: str, precision: str) -> Encoder | PlainEncoder:
+    # cuDNN's default of TF32 would move posteriors by more than the stated tolerance.
+    torch.backends.cudnn.allow_tf32 = False
+    return load_encoder(folder, best_device(), precision, prefers_onednn())
+
+
+def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """Similar lengths together: attention and the position filter still see padding."""
+    budget = BATCH_SAMPLES[best_device().type]
+    batch: list[int] = []
+    for index in np.argsort(lengths, kind="stable").tolist():
+        if batch and (len(batch) + 1) * lengths[index] > budget:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def _states(
+    encoder: Encoder | PlainEncoder, waves: Sequence[np.ndarray], pad_to: int | None
+) -> list[list[Tensor]]:
+    """For each recording, each layer's frames."""
+    if any(len(wave) > LONGEST_PIECE for wave in waves):
+        joined = []
+        for wave in waves:
+            parts = [_states(encoder, [piece], None)[0] for piece in pieces(wave)]
+            joined.append([torch.cat(layer) for layer in zip(*parts, strict=True)])
+        return joined
+    padded = [np.pad(wave, (0, max(0, (pad_to or FRAME_WIDTH) - len(wave)))) for wave in waves]
+    layers, lengths = encoder([torch.from_numpy(wave).to(best_device()) for wave in padded])
+    by_recording = zip(*(layer.split(lengths) for layer in layers), strict=True)
+    valid = [max(1, (len(wave) - FRAME_WIDTH) // FRAME_HOP + 1) for wave in waves]
+    return [
+        [frames[:count] if pad_to else frames for frames in recording]
+        for recording, count in zip(by_recording, valid, strict=True)
+    ]
+
+
+def _summarise(layers: Sequence[Tensor], head: torch.nn.Module | None, keep_frames: bool) -> Row:
+    states = torch.stack(list(layers)).float()
+    mean = states.mean(1)
+    deviation = (states - mean[:, None]).square_().mean(1).sqrt()
+    statistics = torch.cat([mean, deviation], dim=1).cpu().numpy()
+    third = max(1, len(layers) // 3)
+    row: Row = {
+        "early": statistics[:third].mean(0),
+        "middle": statistics[third : 2 * third].mean(0),
+        "late": statistics[-third:].mean(0),
+        "all": statistics.mean(0),
+        "last": statistics[-1, : mean.shape[1]].copy(),
+    }
+    if head is not None:
+        row["log_posteriors"] = head(layers[-1]).float().log_softmax(-1).cpu().numpy()
+    if keep_frames:
+        row["frames"] = layers[len(layers) // 2 - 1].half().cpu().numpy()
+    return row

@@ -1,0 +1,152 @@
+"""How well a CTC recogniser's posteriors fit the prompt."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import torch
+from rapidfuzz.distance import Levenshtein
+from torchaudio.functional import forced_align, merge_tokens
+
+from dysgrade.features.clip import Clip, Row
+from dysgrade.features.prompts import sounds_alike, spoken_form
+from dysgrade.features.names import RECOGNISER_MEASURES
+
+DELIMITER = "|"
+WORST_NLL_PER_LETTER = 50.0  # also what an impossible alignment scores
+
+
+@dataclass(frozen=True)
+class Alphabet:
+    ids: dict[str, int]  # letters in capitals
+    blank: int
+
+    @classmethod
+    def of(cls, folder: Path) -> "Alphabet | None":
+        if not (folder / "vocab.json").is_file():
+            return None
+        tokens = json.loads((folder / "vocab.json").read_bytes())
+        blank = json.loads((folder / "config.json").read_bytes())["pad_token_id"]
+        return cls({token.upper(): index for token, index in tokens.items()}, blank)
+
+    def transcribe(self, best: np.ndarray) -> str:
+        tokens = {index: token for token, index in self.ids.items()}
+        merged = "".join(tokens.get(i, "?") for i, _ in groupby(best.tolist()) if i != self.blank)
+        return merged.replace(DELIMITER, " ").strip()
+
+
+def recogniser(
+    clips: Iterable[Clip],
+    folder: Path,
+    language: str,
+    recogniser_language: str,
+    closing_delimiter: bool,
+    undefined_as_zero: bool,
+) -> list[Row]:
+    alphabet = Alphabet.of(folder)
+    rows = []
+    for clip in clips:
+        (encoded,) = clip.known.values()
+        if alphabet is None or "log_posteriors" not in encoded:
+            row = _unscored("the checkpoint has no trained CTC head")
+        elif language != recogniser_language:
+            row = _unscored(
+                f"the speech is in '{language}' and the recogniser knows '{recogniser_language}'"
+            )
+        else:
+            row = score(
+                encoded["log_posteriors"],
+                clip.text,
+                alphabet,
+                language,
+                closing_delimiter,
+                undefined_as_zero,
+            )
+        rows.append(row)
+    return rows
+
+
+def score(
+    log_posteriors: np.ndarray,
+    text: str,
+    alphabet: Alphabet,
+    language: str = "en",
+    closing_delimiter: bool = True,
+    undefined_as_zero: bool = False,
+) -> Row:
+    """The measures, the transcript, and each letter's score and frames (spaces included)."""
+    prompt = spoken_form(text, language)
+    letters = prompt.replace(" ", DELIMITER) + DELIMITER * closing_delimiter
+    if not prompt or not set(letters) <= alphabet.ids.keys():
+        return _unscored("the recogniser cannot spell the prompt")
+    target = torch.tensor([[alphabet.ids[letter] for letter in letters]])
+    emissions, frames = torch.tensor(log_posteriors), len(log_posteriors)
+    nll = torch.nn.functional.ctc_loss(
+        emissions[:, None], target, (frames,), (len(letters),), alphabet.blank, "sum"
+    ).item()
+
+    letter_scores, letter_frames = np.zeros(len(prompt)), np.zeros((len(prompt), 2), dtype=int)
+    if np.isfinite(nll):
+        path, scores = forced_align(emissions[None], target, blank=alphabet.blank)
+        spans = merge_tokens(path[0], scores[0].exp(), alphabet.blank)[: len(prompt)]
+        letter_scores = np.array([span.score for span in spans])
+        letter_frames = np.array([(span.start, span.end) for span in spans])
+    if undefined_as_zero:
+        nll = nll if np.isfinite(nll) else 0.0
+    else:
+        nll = min(nll, WORST_NLL_PER_LETTER * len(letters))
+
+    heard = alphabet.transcribe(log_posteriors.argmax(axis=1))
+    return {
+        **_transcript_measures(heard, prompt, language),
+        **_certainty(log_posteriors, alphabet.blank),
+        "nll_char": nll / len(letters),
+        "nll_frame": nll / frames,
+        "posterior": float(letter_scores[np.array(list(prompt)) != " "].mean()),
+        "heard": heard,
+        "prompt": prompt,
+        "letter_scores": letter_scores,
+        "letter_frames": letter_frames,
+        "reason": "",
+    }
+
+
+def _transcript_measures(heard: str, prompt: str, language: str) -> Row:
+    edits = Counter(edit.tag for edit in Levenshtein.editops(prompt, heard))
+    return {
+        "exact": float(heard == prompt),
+        "sounds_right": float(sounds_alike(heard, prompt) if language == "en" else heard == prompt),
+        "cer": edits.total() / len(prompt),
+        "substitutions": edits["replace"] / len(prompt),
+        "deletions": edits["delete"] / len(prompt),
+        "insertions": edits["insert"] / len(prompt),
+    }
+
+
+def _certainty(log_posteriors: np.ndarray, blank: int) -> Row:
+    posteriors = np.exp(log_posteriors)
+    second, first = np.sort(posteriors, axis=1)[:, -2:].T
+    emitting = posteriors.argmax(axis=1) != blank
+    # Blank frames are nearly certain, so with them margin and entropy would measure slowness.
+    counted = emitting if emitting.any() else ~emitting
+    entropy = -(posteriors * log_posteriors).sum(axis=1)
+    return {
+        "blank": float(1 - emitting.mean()),
+        "conf": float(first.mean()),
+        "margin": float((first - second)[counted].mean()),
+        "entropy": float(entropy[counted].mean()),
+    }
+
+
+def _unscored(reason: str) -> Row:
+    return dict.fromkeys(RECOGNISER_MEASURES, np.nan) | {
+        "heard": "",
+        "prompt": "",
+        "letter_scores": np.zeros(0),
+        "letter_frames": np.zeros((0, 2), dtype=int),
+        "reason": reason,
+    }

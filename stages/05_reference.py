@@ -1,0 +1,87 @@
+"""Stage 5: features relative to controls who say the same prompt."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from dysgrade.archive.parallel import run_jobs
+from dysgrade.archive.run import Run
+from dysgrade.archive.stores import stream_column
+from dysgrade.features import sets
+from dysgrade.features.reference import distances_from_controls, referenced
+
+from .branches import raw_branches, reference_step
+from .shared import require
+
+PROMPTS_PER_JOB = 50
+LONGEST_FOR_DTW_S = 60  # its cost grows with the square of the length
+
+
+def main(run: Run) -> None:
+    this = reference_step(run)
+    if this.is_current():
+        return
+    manifest = run.manifest.assign(control=run.manifest.speaker.map(run.speakers.control))
+    if reason := why_no_reference(run, manifest):
+        print(f"  No control reference: {reason}.")
+        this.save({"reference.json": {"used": False, "reason": reason}})
+        return
+
+    prompts, control = manifest.prompt.to_numpy(), manifest.control.to_numpy()
+    matrices, distances = {}, pd.DataFrame({"dtw": dtw(run, manifest)})
+    for branch, variants in raw_branches(run).items():
+        for variant, features in variants.items():
+            matrices[f"{branch}.{variant}"] = z = referenced(features, prompts, control)
+            distances[f"distance_{branch}"] = z[:, -1]  # the last variant's stands for the branch
+    files = {
+        "reference.json": {"used": True, "reason": ""},
+        "reference.csv": distances.groupby(manifest.speaker).mean().reset_index(),
+    }
+    this.save(files, rows=[matrices] if matrices else [])
+
+
+def why_no_reference(run: Run, manifest: pd.DataFrame) -> str:
+    controls, others = manifest[manifest.control], manifest[~manifest.control]
+    if run.study.speech != "prompts":
+        return "the study has no prompted speech"
+    if controls.empty:
+        return "the corpus has no controls"
+    # With one control to a prompt, the spread about that prompt's mean is zero.
+    sayers = controls.groupby("prompt").speaker.nunique()
+    if not others.prompt.isin(sayers.index[sayers > 1]).any():
+        return "no prompt of the other speakers is said by two controls"
+    return ""
+
+
+def dtw(run: Run, manifest: pd.DataFrame) -> pd.Series:
+    """Each recording's warping distance from the controls, a few prompts at a time."""
+    distances = pd.Series(np.nan, index=manifest.index)
+    if encoded := sets.first_encoded(run.study, run.checkpoints):
+        rows = manifest.assign(row=manifest.groupby("speaker").cumcount())
+        rows = rows[
+            rows.prompt.isin(rows.prompt[rows.control]) & (rows.duration < LONGEST_FOR_DTW_S)
+        ]
+        chunks = rows.groupby(rows.groupby("prompt").ngroup() // PROMPTS_PER_JOB)
+        shards = require(run, encoded)
+        jobs = [(chunk[["prompt", "speaker", "control", "row"]], shards) for _, chunk in chunks]
+        for found in run_jobs(_dtw_of_prompts, jobs, run.workers, "warping", threads=True):
+            distances[found.index] = found
+    return distances
+
+
+def _dtw_of_prompts(rows: pd.DataFrame, shards: dict[str, Path]) -> pd.Series:
+    found = []
+    with ExitStack() as files:
+        columns = {
+            speaker: files.enter_context(stream_column(shards[speaker], "frames"))
+            for speaker in rows.speaker.unique()
+        }
+        for _, same in rows.groupby("prompt"):
+            frames = [columns[s][row] for s, row in zip(same.speaker, same.row, strict=True)]
+            values = distances_from_controls(
+                frames, same.speaker.to_numpy(), same.control.to_numpy()
+            )
+            found.append(pd.Series(values, same.index))
+    return pd.concat(found)

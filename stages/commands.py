@@ -1,0 +1,75 @@
+"""What each command does with its options."""
+
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+from dysgrade.archive.memo import Memo
+from dysgrade.archive.parallel import Workers
+from dysgrade.corpora import finding
+from dysgrade.corpora.labels import resolve_labels, select_speech
+from dysgrade.errors import UserError
+from dysgrade.features.checkpoints import locate
+from dysgrade.studies.loading import built_in_studies, load_study
+from dysgrade.studies.settings import Study
+
+from .opening import Request
+from .running import DEFAULT_STAGES, build_paper, run_study
+from .survey import check_classes, group_of, survey
+
+
+def run(options: Namespace) -> None:
+    if not options.study and (options.data or options.name):
+        raise UserError("--data and --name need a study, such as 'words' or 'vowels' (STUDY=).")
+    asked = [options.stage] if options.stage else DEFAULT_STAGES
+    workers = Workers(options.workers, options.scheduler)
+    out = options.out.absolute()
+    if numbers := [number for number in asked if number != 9]:
+        for study in _studies(options):
+            request = Request(
+                study, out, options.data, options.name, options.refreeze, workers, max(numbers) > 5
+            )
+            run_study(request, numbers)
+    if 9 in asked:
+        build_paper(options.out, force=options.stage == 9)
+
+
+def models(options: Namespace) -> None:
+    for checkpoint in sorted({e.checkpoint for study in _studies(options) for e in study.encoders}):
+        print(f"{checkpoint}: {locate(checkpoint)[1]}")
+
+
+def check(options: Namespace) -> None:
+    study = load_study(options.study) if options.study else None
+    source = study.corpus if study else finding.recognise_layout(options.path)
+    with tempfile.TemporaryDirectory() as scratch:
+        corpus = finding.read_corpus(source, options.path, Path(scratch, "unpacked"))
+        if study:
+            corpus = resolve_labels(select_speech(corpus, study.speech), study.labels)
+        found = survey(corpus, Memo(Path(scratch, "files.json")), Workers())
+    manifest, speakers = found.manifest, found.speakers
+    print(
+        f"{source.reader}: {len(manifest)} usable recordings ({manifest.duration.sum() / 60:.1f} "
+        f"min) of {len(speakers)} speakers, {int((manifest.text != '').sum())} of them prompted"
+    )
+    for group, members in speakers.groupby(group_of(speakers)):
+        print(f"  {group}: {len(members)} speakers, {members.recordings.sum()} recordings")
+    if scored := speakers.score.count():
+        print(f"  {scored} speakers have a score")
+    print(*corpus.notes, f"{len(found.exclusions)} would be excluded", sep="\n")
+    for row in found.exclusions.itertuples():
+        print(f"  {row.path}: {row.reason}")
+    if study:
+        check_classes(speakers, corpus.classes)
+
+
+def _studies(options: Namespace) -> list[Study]:
+    """The named study, or else the demos and every built-in one whose corpus is at hand."""
+    if options.study:
+        return [load_study(options.study, options.set)]
+    sources = {name: load_study(name).corpus for name in built_in_studies()}
+    return [
+        load_study(name, options.set)
+        for name, source in sources.items()
+        if finding.is_generated(source) or finding.default_location(source, options.out)
+    ]
