@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
 
@@ -62,7 +63,8 @@ def _from_windows(entries: list[str], root: Path) -> dict[str, Path]:
     if not entries:
         return {}
     parts = {entry: PureWindowsPath(entry).parts for entry in entries}
-    shared = len(os.path.commonprefix([[fold(p) for p in path[:-1]] for path in parts.values()]))
+    levels = zip(*(path[:-1] for path in parts.values()), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(map(str.lower, names))) == 1, levels)))
     options = [{e: Path("/mnt", e[0].lower(), *path[1:]) for e, path in parts.items()}]
     options += [
         {entry: root.joinpath(*path[dropped:]) for entry, path in parts.items()}
