@@ -1,3 +1,4 @@
+import csv
 import os
 from pathlib import Path
 
@@ -18,3 +19,22 @@ def real_data():
 def tiny_checkpoint(tmp_path_factory):
     """A small random recogniser with the base model's architecture."""
     return save_tiny_checkpoint(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture(scope="session")
+def real_words(real_data):
+    """(path, text) of a few real words, each from another speaker."""
+    folder = real_data / "speech-commands"
+    rows = list(csv.DictReader((folder / "manifest.csv").read_text().splitlines()))
+    return [(folder / row["path"], row["text"]) for row in rows[::71]]
+
+
+@pytest.fixture(scope="session")
+def base_checkpoint():
+    """The real base recogniser, where `make models` has fetched it."""
+    from huggingface_hub import try_to_load_from_cache
+
+    weights = try_to_load_from_cache("facebook/wav2vec2-base-960h", "model.safetensors")
+    if not isinstance(weights, str):
+        pytest.skip("the base checkpoint is not downloaded: run `make models`")
+    return Path(weights).parent

@@ -1,5 +1,6 @@
 """Synthetic words in UA-Speech's layout, with its speaker IDs and a simulated impairment."""
 
+import io
 import subprocess
 import sys
 import tomllib
@@ -60,7 +61,7 @@ def _write_corpus(settings: DemoWords, folder: Path) -> None:
             stem = f"{name}_{prompt}_{MICROPHONE}"
             speech = impair(spoken[word], _severity(SPEAKERS[name], rng), rng, settings.slowing)
             recording = _in_room(speech, voice, settings.margin_s, rng)
-            soundfile.write(audio / f"{stem}.wav", recording, RATE_HZ, "PCM_16")
+            (audio / f"{stem}.wav").write_bytes(_as_wav(recording))
             entries += [f'"*/{stem}.lab"', word.upper(), "."]
         (labels / f"{name}_word.mlf").write_text("\n".join(entries) + "\n")
     for place in (top, folder):  # also inside, so that it travels in an archive of UASpeech/
@@ -142,10 +143,16 @@ def _in_room(
     return np.clip(clean + noise * voice.noise * rng.uniform(0.8, 1.25) / noise.std(), -1, 1)
 
 
+def _as_wav(samples: np.ndarray) -> bytes:
+    content = io.BytesIO()  # given a path, soundfile waits for the disk after each file
+    soundfile.write(content, samples, RATE_HZ, "PCM_16", format="WAV")
+    return content.getvalue()
+
+
 if __name__ == "__main__":
     try:
         _write_corpus(DemoWords.model_validate_json(sys.argv[1]), Path(sys.argv[2]))
-    except (OSError, soundfile.LibsndfileError) as error:
+    except OSError as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)

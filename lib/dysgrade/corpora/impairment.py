@@ -1,11 +1,13 @@
 """Simulated impairment of a spoken word. It exercises the measures and is not dysarthria."""
 
 import numpy as np
+from scipy.fft import irfft, rfft
+from scipy.ndimage import gaussian_filter1d
 
 RATE_HZ = 16_000
 FRAME = 512  # samples
 HOP = FRAME // 4
-WINDOW = np.hanning(FRAME + 1)[:-1]
+WINDOW = np.hanning(FRAME + 1)[:-1].astype(np.float32)
 ENVELOPE_QUEFRENCIES = 30  # under the shortest pitch period
 LONGEST_BLUR_S = 0.07
 
@@ -19,7 +21,7 @@ def impair(
     """
     if severity <= 0 or not audio.any():
         return audio.astype(np.float32)
-    speech = _stretch(audio.astype(np.float64), 1 + slowing * severity)
+    speech = _stretch(audio.astype(np.float32), 1 + slowing * severity)
     speech = _tremble(_slur(speech, severity, rng), severity, rng)
     return (speech * audio.std() / speech.std()).astype(np.float32)
 
@@ -29,7 +31,7 @@ def _stretch(audio: np.ndarray, factor: float) -> np.ndarray:
     hop, reach = FRAME // 2, RATE_HZ // 160
     source = np.pad(audio, (hop + reach, 3 * FRAME))
     length = round(len(audio) * factor)
-    output = np.zeros(length + 2 * FRAME)
+    output = np.zeros(length + 2 * FRAME, np.float32)
     start = reach - hop
     for position in range(0, length + hop, hop):
         earliest = round(position / factor)
@@ -43,11 +45,11 @@ def _stretch(audio: np.ndarray, factor: float) -> np.ndarray:
 def _slur(audio: np.ndarray, severity: float, rng: np.random.Generator) -> np.ndarray:
     """Let each sound's spectral envelope run into its neighbours', and add breath."""
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(audio, FRAME), FRAME)[::HOP]
-    spectra = np.fft.rfft(frames * WINDOW)
+    spectra = rfft(frames * WINDOW)
     magnitudes = np.abs(spectra)
-    cepstra = np.fft.irfft(np.log(magnitudes + 1e-4 * magnitudes.max()))
+    cepstra = irfft(np.log(magnitudes + 1e-4 * magnitudes.max()))
     cepstra[:, ENVELOPE_QUEFRENCIES : 1 - ENVELOPE_QUEFRENCIES] = 0
-    envelopes = np.fft.rfft(cepstra).real
+    envelopes = rfft(cepstra).real
     shapes = envelopes - envelopes.mean(axis=1, keepdims=True)
 
     loudness = np.linalg.norm(spectra, axis=1)
@@ -55,19 +57,18 @@ def _slur(audio: np.ndarray, severity: float, rng: np.random.Generator) -> np.nd
         _blur(loudness[:, None], severity) + 1e-9
     )
     change = severity * (target - shapes)
-    breath = np.exp(envelopes + 2j * np.pi * rng.random(spectra.shape))
+    phases = 2 * np.pi * rng.random(spectra.shape, np.float32)
+    breath = np.exp(envelopes) * (np.cos(phases) + 1j * np.sin(phases))
     slurred = (spectra + 0.6 * severity * breath) * np.exp(change)
     slurred *= (loudness / (np.linalg.norm(slurred, axis=1) + 1e-12))[:, None]
 
     output = np.zeros(len(audio) + 2 * FRAME)
-    for index, frame in enumerate(np.fft.irfft(slurred) * WINDOW):
+    for index, frame in enumerate(irfft(slurred) * WINDOW):
         output[index * HOP : index * HOP + FRAME] += frame
     return output[FRAME:-FRAME]
 
 
 def _blur(rows: np.ndarray, severity: float) -> np.ndarray:
-    from scipy.ndimage import gaussian_filter1d
-
     return gaussian_filter1d(rows, LONGEST_BLUR_S * RATE_HZ / HOP * max(severity, 0.2), axis=0)
 
 

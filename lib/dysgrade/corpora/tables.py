@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from statistics import multimode
 from typing import Any
 
 import pandas as pd
@@ -16,6 +17,7 @@ from dysgrade.errors import UserError, some
 
 LARGEST_BYTES = 200_000_000  # of a text file, or of a workbook once unzipped
 TITLE_ROWS = 30  # how far down the header may be
+WORKBOOKS = (".xlsx", ".xlsm")
 DELIMITERS = ",;\t"
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
 NO_NUMBER = ("", "na", "n/a", "nan", "-")
@@ -27,18 +29,20 @@ def read_table(path: Path, required: Sequence[str], sheet: str | None = None) ->
     """Stripped strings under lower-cased headers, indexed by the file's line numbers.
 
     The header is the first row that names every required column or, where none is required,
-    the first row with two cells. Without `sheet`, the first sheet with such a row is read.
+    the first row as full as most. Without `sheet`, the first sheet with such a row is read.
     """
     wanted = {_header(name) for name in required}
-    is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
+    is_workbook = path.suffix.lower() in WORKBOOKS
     seen: list[list[str]] = []
     for rows in _sheets(path, sheet) if is_workbook else _delimited(path):
         filled = (row for row in rows if any(row[1]))
-        for _, cells in islice(filled, TITLE_ROWS):
+        top = list(islice(filled, TITLE_ROWS))
+        widths = multimode(sum(map(bool, cells)) for _, cells in top)
+        for position, (_, cells) in enumerate(top):
             names = [_header(cell) for cell in cells]
             seen.append([name for name in names if name])
-            if wanted <= set(names) and (wanted or len(seen[-1]) > 1):
-                return _frame(path, names, list(filled))
+            if wanted <= set(names) and (wanted or len(seen[-1]) >= max(2, *widths)):
+                return _frame(path, names, [*top[position + 1 :], *filled])
     if not seen:
         raise UserError(f"{path} is empty.")
     nearest = max(seen, key=lambda names: (len(wanted & set(names)), len(names)))
@@ -133,7 +137,7 @@ def _shown(cell: Any) -> str:
 def _frame(path: Path, names: list[str], rows: list[Row]) -> pd.DataFrame:
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise UserError(f"{path} has the column '{twice[0]}' twice. Rename or remove one.")
-    is_text = path.suffix.lower() not in (".xlsx", ".xlsm")
+    is_text = path.suffix.lower() not in WORKBOOKS
     if is_text and (long := [line for line, cells in rows if any(cells[len(names) :])]):
         raise UserError(
             f"{path}, line {some(long)}: more cells than the header has. "

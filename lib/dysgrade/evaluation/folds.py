@@ -28,6 +28,10 @@ class Partition:
     def leave_one_out(self) -> bool:
         return len(self.parts) == len(self.part)
 
+    @property
+    def tested_speakers(self) -> np.ndarray:
+        return np.flatnonzero(np.isin(self.part, self.tested))
+
     def left_out_sets(self) -> list[tuple[int, ...]]:
         """The parts left out of each distinct fit of a nested evaluation."""
         pairs = {tuple(sorted({outer, inner})) for outer in self.tested for inner in self.parts}

@@ -5,7 +5,7 @@ p0 ... pK, score and true_score, then score_low and score_high where a model giv
 `truth` and `decision` index the run's classes.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,13 @@ class Cohort:
     recordings: np.ndarray
     owner: np.ndarray  # each recording's index into `speakers`
     recording_scores: np.ndarray  # a recording's own rating, or else its speaker's score
+
+    def relabelled(self, order: np.ndarray) -> "Cohort":
+        """Each speaker takes the labels of the speaker that `order` names."""
+        scores = self.scores[order]
+        return replace(
+            self, truth=self.truth[order], scores=scores, recording_scores=scores[self.owner]
+        )
 
     def speaker_means(self, values: np.ndarray) -> np.ndarray:
         """Average per-recording values, skipping the undefined."""
@@ -70,19 +77,20 @@ def prediction_table(
     )
 
 
-def with_speaker_rows(utterances: pd.DataFrame, rule: str = "median") -> pd.DataFrame:
-    """Add one row per speaker: mean probabilities, and the "median" or "majority" decision.
+def majority_vote(probabilities: np.ndarray) -> int:
+    """The class that most recordings favour. A tie goes to the larger summed probability."""
+    votes = np.bincount(probabilities.argmax(axis=1), minlength=probabilities.shape[1])
+    return int(np.where(votes == votes.max(), probabilities.sum(axis=0), -1).argmax())
 
-    The median is floored. A tied majority goes to the larger summed probability.
-    """
+
+def with_speaker_rows(utterances: pd.DataFrame, rule: str = "median") -> pd.DataFrame:
+    """Add one row per speaker: mean probabilities, and the floored "median" or "majority"."""
     columns = probability_columns(utterances)
     groups = utterances.groupby(["repeat", "fold", "speaker", "truth"])
     speakers = groups[[*columns, "score", "true_score"]].mean()
     if rule == "median":
         speakers["decision"] = np.floor(groups["decision"].median()).astype(int)
     else:
-        votes = np.array([np.bincount(d, minlength=len(columns)) for _, d in groups["decision"]])
-        leading = votes == votes.max(axis=1, keepdims=True)
-        speakers["decision"] = np.where(leading, speakers[columns], -1).argmax(axis=1)
+        speakers["decision"] = [majority_vote(own.to_numpy()) for _, own in groups[columns]]
     speakers = speakers.reset_index().assign(level="speaker", recording="")
     return pd.concat([speakers, utterances], ignore_index=True)[utterances.columns]

@@ -1,0 +1,70 @@
+"""The audit in plain sentences. They name no speaker, since they go into model.json."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from dysgrade.evaluation.audit import ALPHA
+
+CONFOUNDS = {
+    "nonspeech": "the non-speech parts",
+    "noise": "background noise",
+    "codec": "codec and sample rate",
+    "age_sex": "age and sex",
+}
+BASELINES = {**CONFOUNDS, "rate": "speaking rate"}
+_METRICS = {"auroc": "AUROC", "pearson": "Pearson's r", "balanced_accuracy": "balanced accuracy"}
+
+
+def findings(audit: Mapping[str, Any]) -> list[str]:
+    return [*_faults(audit), *_models(audit), *_comparisons(audit)]
+
+
+def _faults(audit: Mapping[str, Any]) -> Iterator[str]:
+    for name, test in audit["confounds"].items():
+        if test["flagged"]:
+            verb = "predicts" if name == "noise" else "predict"
+            yield (
+                f"{CONFOUNDS[name].capitalize()} alone {verb} the class (r = {test['statistic']:.2f}, "
+                f"Holm p = {test['p_holm']:.3f}), so a model may score without hearing the impairment."
+            )
+    if clean := [CONFOUNDS[name] for name, t in audit["confounds"].items() if not t["flagged"]]:
+        yield f"No confound was detected in: {'; '.join(clean)}."
+    if untested := [text for name, text in CONFOUNDS.items() if name not in audit["confounds"]]:
+        yield f"Not testable, being absent or the same for everyone: {'; '.join(untested)}."
+    if pairs := audit["duplicates"]:
+        yield (
+            f"The same audio is filed under two speakers ({sum(pair[2] for pair in pairs)} "
+            "recordings), so the folds are not speaker-disjoint."
+        )
+
+
+def _models(audit: Mapping[str, Any]) -> Iterator[str]:
+    for name, test in audit["permutation_tests"].items():
+        subject = "Speaking rate alone, a fair baseline," if name == "rate" else name
+        verdict = "does" if test["p"] <= ALPHA else "is not shown to do"
+        yield f"{subject} {verdict} better than chance (r = {test['statistic']:.2f}, p = {test['p']:.3f})."
+    if beyond := audit["beyond_confounds"]:
+        yield (
+            f"With {', '.join(beyond['adjusted_for'])} regressed out, {beyond['model']} correlates "
+            f"{beyond['partial_pearson']:.2f} with the label ({beyond['low']:.2f} to {beyond['high']:.2f})."
+        )
+
+
+def _comparisons(audit: Mapping[str, Any]) -> Iterator[str]:
+    told = set(CONFOUNDS)
+    for pair in audit["paired"]:  # the first row of each pair holds its main metric
+        if pair["b"] in told or pair["low"] is None:
+            continue
+        told.add(pair["b"])
+        verdict = "cannot be told apart from"
+        if pair["low"] > 0 or pair["high"] < 0:
+            verdict = "is better than" if pair["low"] > 0 else "is worse than"
+        other = {
+            "fusion_chosen": "the subset that the inner folds choose",
+            "fusion_best_branch": "the single branch that the inner folds choose",
+            "rate": "speaking rate alone",
+        }.get(pair["b"], pair["b"])
+        yield (
+            f"{pair['a']} {verdict} {other}: {pair['level']} {_METRICS[pair['metric']]} "
+            f"{pair['difference']:+.3f} ({pair['low']:+.3f} to {pair['high']:+.3f})."
+        )

@@ -1,0 +1,51 @@
+"""The candidates of this project's own model, fixed before any held-out score was seen.
+
+A candidate is the mean of one or more ridge regressions. A regression names its blocks of
+columns, each with a penalty per column of the block: a block of 3,000 hidden values at 4 is
+held back far more than three recogniser scores at 0.1.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+Ridge = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    candidates: Mapping[str, tuple[Ridge, ...]]  # simplest first, which wins a tie
+    clip: float | None = None  # standardised values are limited to this size
+
+
+_MEASURES = {"core": 0.1, "measures": 1.0}
+PROMPTS = Recipe(
+    {
+        "core scores": ({"core": 0.1},),
+        "measures": (_MEASURES,),
+        "measures with hidden 8": ({**_MEASURES, "hidden": 8.0},),
+        "measures with hidden 2": ({**_MEASURES, "hidden": 2.0},),
+        "mean of measures and hidden 4": (_MEASURES, {"hidden": 4.0}),
+        "mean of measures and hidden 1": (_MEASURES, {"hidden": 1.0}),
+        "mean of measures and twice hidden 1": (_MEASURES, {"hidden": 1.0}, {"hidden": 1.0}),
+    }
+)
+
+_CLINICAL, _SPECTRAL, _HIDDEN = {"clinical": 1.0}, {"spectral": 1.0}, {"hidden": 1.0}
+# One bad pitch track must not decide a grade, hence the clip.
+VOWELS = Recipe(
+    {
+        "clinical": (_CLINICAL,),
+        "mean of clinical and spectral": (_CLINICAL, _SPECTRAL),
+        "mean of clinical and hidden": (_CLINICAL, _HIDDEN),
+        "mean of all four": (_CLINICAL, _SPECTRAL, {"egemaps": 1.0}, _HIDDEN),
+    },
+    clip=3.0,
+)
+OWN = {"prompts": PROMPTS, "vowels": VOWELS}
+
+# The baseline that the prompted model must match: the original's scores, and pooled states.
+TWO_RIDGE = Recipe(
+    {f"hidden {penalty:g}": ({"scores": 0.1}, {"hidden": penalty}) for penalty in (0.25, 1, 4, 16)}
+)
+# The audit's baselines.
+SINGLE = Recipe({"ridge": ({"values": 1.0},)}, clip=3.0)

@@ -1,0 +1,174 @@
+"""Ask whether a run's results can be believed."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dysgrade.archive.files import read_csv
+from dysgrade.archive.parallel import run_jobs
+from dysgrade.archive.run import Run
+from dysgrade.evaluation import audit
+from dysgrade.evaluation.findings import BASELINES, CONFOUNDS, findings
+from dysgrade.evaluation.folds import Partition
+from dysgrade.evaluation.intervals import paired_difference
+from dysgrade.evaluation.metrics import score_table
+from dysgrade.evaluation.predictions import Cohort, expected_rank
+from dysgrade.features import sets
+from dysgrade.features.design import profile_table, timing_table
+from dysgrade.models import linear, session
+from dysgrade.models.candidates import SINGLE
+
+from .aaf_lite import session_candidates
+from .own_model import features_of, problem_of
+from .shared import cohort, has_scores, load
+
+RIVALS = ("session_nested", "two_ridge", "hyb_dysnet", "corpus_features", *BASELINES)
+SPEAKERS_PER_COVARIATE = 3
+
+
+def audit_run(run: Run) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
+    """The audit, and the predictions of its baselines."""
+    people, study = cohort(run), run.study
+    testing = (run.partitions[0], study.audit.permutations, study.seed)
+    values = baseline_values(run, people)
+    limits = run.limits if has_scores(run) else ()
+    problems = {name: baseline_problem(people, table, limits) for name, table in values.items()}
+    jobs = [(problem, run.partitions, *testing[1:]) for problem in problems.values()]
+    found = dict(
+        zip(problems, run_jobs(_baseline, jobs, run.workers, "baselines", True), strict=True)
+    )
+    baselines = {name: table for name, (table, _) in found.items()}
+    tests = {name: test for name, (_, test) in found.items()}
+
+    predictions = baselines | {
+        path.stem: read_csv(path) for path in sorted(run.results.glob("predictions/*.csv"))
+    }
+    headline = _level(predictions.get(study.headline, predictions["majority"]), "speaker")
+    report: dict[str, Any] = {
+        "confounds": audit.with_holm({n: test for n, test in tests.items() if n in CONFOUNDS}),
+        "permutation_tests": {n: test for n, test in tests.items() if n not in CONFOUNDS}
+        | {
+            name: audit.permutation_test(procedure, target, *testing)
+            for name, procedure, target in _procedures(run, people, predictions)
+        },
+        "paired": list(_paired(predictions, study.seed, has_scores(run))),
+        "beyond_confounds": _beyond(run, people, values, predictions),
+        "by_sex": _by_sex(headline, run.speakers.sex),
+        "per_class": _per_class(run),
+        "duplicates": audit.shared_audio(run.manifest.digest, run.manifest.speaker),
+    }
+    faults = [name for name, test in report["confounds"].items() if test["flagged"]]
+    faults += ["duplicates"] * bool(report["duplicates"])
+    return report | {"faults": faults, "findings": findings(report)}, baselines
+
+
+def baseline_values(run: Run, people: Cohort) -> dict[str, pd.DataFrame]:
+    """For each baseline that can be tested, the columns that vary between speakers."""
+    study, manifest, read = run.study, run.manifest, partial(load, run)
+    speech = pd.DataFrame(read(sets.speech(study), ["nonspeech", "noise_db"]))
+    per_recording = {
+        "nonspeech": pd.DataFrame(np.stack(speech.nonspeech)),
+        "noise": speech[["noise_db"]].set_axis(["noise level"], axis=1),
+        "codec": pd.get_dummies(manifest[["codec", "rate"]].astype(str), dtype=float),
+    }
+    if study.speech == "prompts":
+        rate = timing_table(study, manifest, read).speaking_rate
+        per_recording["rate"] = np.log(rate).to_frame("speaking rate")
+    tables = {name: t.groupby(manifest.speaker).mean() for name, t in per_recording.items()}
+    female = run.speakers.sex.map({"f": 1.0, "m": 0.0})
+    tables["age_sex"] = pd.DataFrame({"age": run.speakers.age, "sex": female})
+    if study.speech == "vowels" and "voice" in study.acoustics:
+        rates = profile_table(study, manifest, read).filter(like="syllable_rate")
+        tables["rate"] = rates.mean(axis=1).to_frame("syllable rate")
+    tables = {name: table.loc[people.speakers] for name, table in tables.items()}
+    varying = {name: table.loc[:, table.nunique() > 1] for name, table in tables.items()}
+    return {name: table for name, table in varying.items() if not table.empty}
+
+
+def baseline_problem(
+    people: Cohort, values: pd.DataFrame, limits: tuple[float, ...] = ()
+) -> linear.Problem:
+    return linear.Problem(people, values.add_prefix("values:"), False, SINGLE, limits)
+
+
+def _baseline(
+    problem: linear.Problem, partitions: tuple[Partition, ...], count: int, seed: int
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    table = pd.concat(linear.cross_validate(problem, partition)[0] for partition in partitions)
+    procedure = partial(linear.permuted_scores, problem, partitions[0])
+    return table, audit.permutation_test(
+        procedure, problem.cohort.scores, partitions[0], count, seed
+    )
+
+
+def _procedures(
+    run: Run, people: Cohort, predictions: dict[str, pd.DataFrame]
+) -> Iterator[tuple[str, audit.Procedure, np.ndarray]]:
+    partition = run.partitions[0]
+    if "session_nested" in predictions:
+        candidates = list(session_candidates(run).values())
+
+        def session_scores(orders: np.ndarray) -> np.ndarray:
+            labels, k = people.truth[orders], len(people.classes)
+            return expected_rank(session.nested(candidates, labels, partition, k)[0])
+
+        yield "session_nested", session_scores, people.truth
+    if "dysgrade" in predictions:
+        problem = problem_of(run, features_of(run))
+        yield "dysgrade", partial(linear.permuted_scores, problem, partition), people.scores
+
+
+def _paired(
+    predictions: dict[str, pd.DataFrame], seed: int, scored: bool
+) -> Iterator[dict[str, Any]]:
+    main = "pearson" if scored else "auroc"
+    plans = [("dysgrade", b, "speaker", m) for b in RIVALS for m in (main, "macro_f1")]
+    plans.append(("dysgrade", "two_ridge", "utterance", main))
+    for b in ("fusion_chosen", "fusion_best_branch"):
+        plans += [
+            ("fusion", b, "utterance", "balanced_accuracy"),
+            ("fusion", b, "speaker", "accuracy"),
+        ]
+    for a, b, level, metric in plans:
+        if a in predictions and b in predictions:
+            first, second = _level(predictions[a], level), _level(predictions[b], level)
+            names = {"a": a, "b": b, "level": level, "metric": metric}
+            yield names | paired_difference(first, second, metric, seed)
+
+
+def _beyond(
+    run: Run, people: Cohort, values: dict[str, pd.DataFrame], predictions: dict[str, pd.DataFrame]
+) -> dict[str, Any] | None:
+    tables = [values[name] for name in ("noise", "age_sex", "rate") if name in values]
+    if not tables or run.study.headline not in predictions:
+        return None
+    rows = _level(predictions[run.study.headline], "speaker")
+    scores = rows.pivot(index="speaker", columns="repeat", values="score")
+    covariates = pd.concat(tables, axis=1).loc[scores.index].dropna(axis=1, how="all")
+    if len(scores) < SPEAKERS_PER_COVARIATE * (covariates.shape[1] + 1):
+        return None
+    target = pd.Series(people.scores, people.speakers)[scores.index].to_numpy()
+    found = audit.partial_correlation(
+        scores.to_numpy(), target, covariates.to_numpy(), run.study.seed
+    )
+    return {"model": run.study.headline, "adjusted_for": list(covariates), **found}
+
+
+def _by_sex(rows: pd.DataFrame, sex: pd.Series) -> dict[str, Any]:
+    scored = {name: score_table(own) for name, own in rows.groupby(rows.speaker.map(sex)) if name}
+    return {
+        str(s): {m: found[m] for m in ("n", "accuracy", "pearson")} for s, found in scored.items()
+    }
+
+
+def _per_class(run: Run) -> list[dict[str, Any]]:
+    counts = read_csv(run.results / "speech.csv").drop(columns="median_speech_s")
+    excluded = counts.label.map(run.exclusions.label.value_counts()).fillna(0).astype(int)
+    return counts.assign(excluded=excluded).to_dict("records")
+
+
+def _level(table: pd.DataFrame, level: str) -> pd.DataFrame:
+    return table[table.level == level]
