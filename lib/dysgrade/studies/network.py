@@ -66,10 +66,10 @@ class Network(Section):
 
     # These choose how much work one call does, and never its outcome. So they are left out of
     # every dump, and with that out of the guard and the keys.
-    models: tuple[str, ...] = Field(("gated_fusion",), exclude=True)
-    max_steps: PositiveInt | None = Field(None, exclude=True)  # for each model
-    max_hours: PositiveFloat | None = Field(None, exclude=True)  # for all models together
-    gpu_memory_share: float = Field(0.9, gt=0, le=1, exclude=True)
+    models: tuple[str, ...] = Field(default=("gated_fusion",), exclude=True)
+    max_steps: PositiveInt | None = Field(default=None, exclude=True)  # for each model
+    max_hours: PositiveFloat | None = Field(default=None, exclude=True)  # for all models together
+    gpu_memory_share: float = Field(default=0.9, gt=0, le=1, exclude=True)
 
     @field_validator("models", mode="before")
     @classmethod

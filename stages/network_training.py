@@ -1,0 +1,93 @@
+"""Train the folds of the network that are still waiting."""
+
+import time
+from math import inf
+
+import torch
+
+from dysgrade.archive.training import FoldFolder
+from dysgrade.features import sets
+from dysgrade.features.encoder import best_device, load_encoder
+from dysgrade.features.kernels import Packing
+from dysgrade.models.network.branches import Backbone
+from dysgrade.models.network.fitting import Budget, FoldFailed, fit_fold, prepare_device, time_steps
+from dysgrade.models.network.inputs import Utterance
+from dysgrade.models.network.split import steps_per_round
+from dysgrade.models.network.trainer import Fold
+from dysgrade.studies.network import VARIANTS
+
+from .network_plan import Plan
+from .network_results import save_fold
+from .shared import ensure, load
+
+
+def train(plan: Plan) -> list[str]:
+    """Returns a phrase for each fold that failed."""
+    settings, device = plan.run.study.network, best_device()
+    deadline = time.monotonic() + 3600 * (settings.max_hours or inf)
+    prepare_device(device, settings.gpu_memory_share)
+    utterances = load_utterances(plan)
+    torch.set_num_threads(plan.run.workers.local_count())
+    backbone = Backbone(load_encoder(plan.checkpoint.folder, device), Packing)
+    failures = []
+    for model in settings.models:
+        folds = {
+            n: Fold(VARIANTS[model], settings, backbone, plan.cohort, utterances, plan.splits[n])
+            for n in plan.waiting(model)
+        }
+        budget = Budget(settings.max_steps or inf, deadline)
+        if folds and not budget.spent():
+            failures += train_model(plan, model, folds, budget)
+    return failures
+
+
+def load_utterances(plan: Plan) -> dict[int, Utterance]:
+    study, narrowed = plan.run.study, plan.narrowed
+    tracks = load(plan.run, sets.acoustics(study, "tracks"), ["segmental", "suprasegmental"])
+    convolved = sets.convolved(study, plan.checkpoint)
+    for feature_set in (*convolved.inputs, convolved):
+        ensure(narrowed, feature_set)
+    heard = zip(plan.rows, load(narrowed, convolved), plan.manifest_rows, strict=True)
+    return {row: Utterance(front["frames"], **tracks[index]) for row, front, index in heard}
+
+
+def train_model(plan: Plan, model: str, folds: dict[int, Fold], budget: Budget) -> list[str]:
+    on_gpu = best_device().type == "cuda"
+    device = torch.cuda.get_device_name() if on_gpu else "cpu"
+    mixed = on_gpu and plan.run.study.network.mixed_precision
+    print(f"  {model} on {device}: {expected_time(plan, model, folds, mixed)}", flush=True)
+    failures = []
+    for number, fold in folds.items():
+        with FoldFolder(plan.folder(model, number)) as journal:
+            try:
+                outputs = fit_fold(fold, journal, budget, mixed)
+            except FoldFailed as cause:
+                failures.append(f"fold {number} of {model} failed ({cause})")
+                print(f"    {failures[-1]}", flush=True)
+                continue
+        if outputs is None:
+            print("    Stopped at the cap. The same command goes on from here.", flush=True)
+            break
+        save_fold(plan, model, number, outputs, device)
+        progress = journal.progress()
+        best = f"round {progress['best_round']} of {len(progress['rounds'])} is the best"
+        retries = "".join(f"; {retry['cause']}, {retry['remedy']}" for retry in journal.retries())
+        print(f"    fold {number}: {best}{retries}", flush=True)
+    return failures
+
+
+def expected_time(plan: Plan, model: str, folds: dict[int, Fold], mixed: bool) -> str:
+    timed = time_steps(next(iter(folds.values())), mixed)
+    if timed is None:
+        return "the timed steps failed, so the run time is unknown"
+    steps = predictions = 0
+    for number, fold in folds.items():
+        split, rounds = fold.split, fold.settings.rounds
+        done = FoldFolder(plan.folder(model, number)).progress()
+        steps += rounds * steps_per_round(len(split.train), fold.settings) - done["step"]
+        predictions += (rounds - len(done["rounds"])) * len(split.validation) + len(split.test)
+    minutes = (steps * timed[0] + predictions * timed[1]) / 60
+    return (
+        f"{timed[0]:.2f} s a step, so about {minutes:.1f} min for the {len(folds)} folds left "
+        f"({steps} steps) if none stops early"
+    )
