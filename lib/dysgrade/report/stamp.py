@@ -1,0 +1,76 @@
+"""A paper's stamp: the key of what it was built from, and the digests of what was written.
+
+This module is all that an up-to-date paper costs, so it imports nothing that draws or typesets.
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from dysgrade.archive.files import digest_of, read_json, write_bytes, write_json
+from dysgrade.archive.keys import code_key, key_of
+
+STAMP = "stamp.json"
+SOURCES = (
+    "archive/files.py", "evaluation/intervals.py", "evaluation/metrics.py",
+    "evaluation/predictions.py", "evaluation/summary.py", "report/*.csv", "report/*.py",
+    "report/templates/*.typ", "stages/09_paper.py",
+)  # fmt: skip
+# The paper shows neither, and a rerun at another commit changes them.
+NOT_READ = ("provenance.json", "model.json")
+
+
+def inputs_key(results: Sequence[Path], frozen: Sequence[Path]) -> str:
+    """The key of a paper on these result folders and frozen files."""
+    digests = {
+        f"{folder.name}/{path.relative_to(folder).as_posix()}": digest_of(path)
+        for folder in results
+        for path in folder.rglob("[!.]*")
+        if path.suffix in (".csv", ".json") and path.name not in NOT_READ
+    }
+    digests |= {path.name: digest_of(path) for path in frozen if path.is_file()}
+    return key_of(digests, code_key(SOURCES))
+
+
+def is_current(folder: Path, key: str) -> bool:
+    """The key matches, and no file of the paper was edited or lost."""
+    stamp = _read(folder)
+    return stamp["key"] == key and all(
+        (folder / name).is_file() and digest_of(folder / name) == digest
+        for name, digest in stamp["files"].items()
+    )
+
+
+def publish(draft: Path, folder: Path, key: str) -> None:
+    """Replace the paper in `folder` by the one in `draft`. Other files there are left alone."""
+    paths = [path for path in draft.rglob("*") if path.is_file()]
+    files = {path.relative_to(draft).as_posix(): digest_of(path) for path in paths}
+    earlier = _read(folder)["files"]
+    # List every file before touching any, so that the next run can tidy up after a killed one.
+    write_json(folder / STAMP, {"key": None, "files": {**earlier, **files}})
+    for name in files:
+        write_bytes(folder / name, (draft / name).read_bytes())
+    _remove(folder, {name: digest for name, digest in earlier.items() if name not in files})
+    write_json(folder / STAMP, {"key": key, "files": files})
+
+
+def withdraw(folder: Path) -> None:
+    """Remove a paper whose runs are all gone."""
+    _remove(folder, _read(folder)["files"])
+    (folder / STAMP).unlink(missing_ok=True)
+
+
+def _remove(folder: Path, files: Mapping[str, str]) -> None:
+    for name in files:
+        path = folder / name
+        if path.is_file() and path.resolve().is_relative_to(folder.resolve()):
+            path.unlink()
+
+
+def _read(folder: Path) -> dict[str, Any]:
+    """A missing or damaged stamp, such as one with a merge conflict, vouches for nothing."""
+    try:
+        stamp = read_json(folder / STAMP)
+        return {"key": stamp["key"], "files": dict(stamp["files"])}
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return {"key": None, "files": {}}

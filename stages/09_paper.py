@@ -1,0 +1,66 @@
+"""Stage 9: summary.json, every table and figure, and the PDF, from frozen/ and results/ alone."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from dysgrade.archive.files import write_bytes, write_json
+from dysgrade.report import stamp
+from dysgrade.studies.loading import PUBLIC_RUNS
+
+if TYPE_CHECKING:
+    from dysgrade.report.chapter import Chapter
+
+
+def main(out: Path, force: bool = False) -> Path | None:
+    """Returns the PDF with the most runs, or None if no run has finished."""
+    runs = finished_runs(out)
+    public = [name for name in runs if name in PUBLIC_RUNS]
+    everything = runs if runs != public else []
+    if everything:  # before the folder holds anything that git must not see
+        write_bytes(out / "paper" / "private" / ".gitignore", b"*\n")
+    chapter_of = cache(partial(summarise_run, out))
+    pdf = None
+    for folder, names in ((out / "paper", public), (out / "paper" / "private", everything)):
+        if not names:
+            stamp.withdraw(folder)
+            continue
+        if force or not stamp.is_current(folder, key(out, names)):
+            rebuild(out, folder, names, chapter_of)
+        pdf = folder / "paper.pdf"
+    return pdf
+
+
+def finished_runs(out: Path) -> list[str]:
+    described = sorted(path.parent for path in out.glob("results/[!.]*/corpus.json"))
+    patterns = ("predictions/[!.]*.csv", "network/predictions/[!.]*.csv")
+    return [run.name for run in described if any(any(run.glob(p)) for p in patterns)]
+
+
+def key(out: Path, names: list[str]) -> str:
+    """It covers summary.json, so that one that was edited or lost is written again."""
+    results = [out / "results" / name for name in names]
+    return stamp.inputs_key(results, [out / "frozen" / f"{name}.json" for name in names])
+
+
+def summarise_run(out: Path, name: str) -> "Chapter":
+    from dysgrade.report.chapter import write_chapter
+    from dysgrade.report.results import load_results
+
+    results = load_results(out / "results" / name, out / "frozen" / f"{name}.json")
+    write_json(results.folder / "summary.json", results.summary)
+    return write_chapter(results)
+
+
+def rebuild(
+    out: Path, folder: Path, names: list[str], chapter_of: Callable[[str], "Chapter"]
+) -> None:
+    from dysgrade.report.paper import write_paper
+
+    chapters = [chapter_of(name) for name in names]
+    built_from = key(out, names)
+    with TemporaryDirectory() as draft:
+        write_paper(Path(draft), chapters)
+        stamp.publish(Path(draft), folder, built_from)
