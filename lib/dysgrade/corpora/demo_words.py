@@ -100,8 +100,8 @@ def cast_voices(settings: DemoWords) -> dict[str, Voice]:
             is_male = SPEAKERS[name].sex == "m"
             noise_db = 6.0 - 7 * rank + noise if settings.noise_follows_class else 4 * noise
             voices[name] = Voice(
-                pitch=(0.8 if is_male else 1.0) * (1 + 0.12 * pitch),
-                formants=(0.94 if is_male else 1.0) * (1 + 0.04 * formants),
+                pitch=(0.75 if is_male else 1.0) * (1 + 0.12 * pitch),
+                formants=(0.98 if is_male else 1.0) * (1 + 0.025 * formants),
                 words_per_minute=175 + 15 * pace,
                 level=SPEECH_RMS * (1 + 0.25 * level),
                 noise=SPEECH_RMS * 10 ** ((noise_db - 32) / 20),

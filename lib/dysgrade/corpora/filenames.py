@@ -39,11 +39,12 @@ def match_speakers(files: Sequence[PurePath], ids: Iterable[str]) -> dict[PurePa
     for occurrences in found.values():
         for place, key in occurrences:
             at_place[place].append(key)
-    usual = max(at_place, key=lambda p: (len(set(at_place[p])), len(at_place[p])), default=None)
+    support = {place: (len(set(keys)), len(keys)) for place, keys in at_place.items()}
+    most = max(support.values(), default=None)
 
     matched = {}
     for file, occurrences in found.items():
-        keys = {key for place, key in occurrences if place == usual or not "".join(key).isdigit()}
+        keys = {k for place, k in occurrences if support[place] == most or not "".join(k).isdigit()}
         if len(keys) == 1:
             matched[file] = known[keys.pop()]
     return matched

@@ -30,8 +30,6 @@ def fold(text: str) -> str:
 def locate(entries: Sequence[str], root: Path) -> list[Path]:
     """The files that a manifest in `root` names. One that is not there keeps its given name."""
     entries = [entry.replace("\\", "/") for entry in entries]
-    moved = _from_windows([entry for entry in entries if entry[1:3] == ":/"], root)
-
     children = cache(_children)
 
     def spelled(path: Path) -> Path:
@@ -43,6 +41,10 @@ def locate(entries: Sequence[str], root: Path) -> list[Path]:
     def place(entry: str) -> Path:
         return Path.home() / entry[2:] if entry.startswith("~/") else root / entry
 
+    def found(option: dict[str, Path]) -> int:
+        return sum(os.path.exists(spelled(path)) for path in option.values())  # noqa: PTH110
+
+    moved = max(_from_windows([e for e in entries if e[1:3] == ":/"], root), key=found)
     return [spelled(moved.get(entry) or place(entry)) for entry in entries]
 
 
@@ -55,13 +57,11 @@ def _children(folder: Path) -> dict[str, Path | None]:
     return named
 
 
-def _from_windows(entries: list[str], root: Path) -> dict[str, Path]:
-    """Paths with a drive letter: where WSL mounts them, or moved together into `root`.
+def _from_windows(entries: list[str], root: Path) -> list[dict[str, Path]]:
+    """Where paths with a drive letter may be: under WSL's mounts, or moved together into `root`.
 
     All lose the same leading folders, so that two files never become one.
     """
-    if not entries:
-        return {}
     parts = {entry: PureWindowsPath(entry).parts for entry in entries}
     levels = zip(*(path[:-1] for path in parts.values()), strict=False)
     shared = len(list(takewhile(lambda names: len(set(map(str.lower, names))) == 1, levels)))
@@ -70,4 +70,4 @@ def _from_windows(entries: list[str], root: Path) -> dict[str, Path]:
         {entry: root.joinpath(*path[dropped:]) for entry, path in parts.items()}
         for dropped in range(1, shared + 1)
     ]
-    return max(options, key=lambda option: sum(map(os.path.exists, option.values())))
+    return options
