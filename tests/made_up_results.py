@@ -77,6 +77,7 @@ def _corpus_files(classes, speaker):
         "recogniser.csv": speakers[["speaker"]].assign(
             base_exact=ranks / 4, base_cer=1 - ranks / 4, base_posterior=ranks / 5
         ),
+        "skipped/two_ridge.json": {"reason": "there are no hidden states"},
         "reference.json": {"used": True, "reason": ""},
         "prompt_curve.csv": pd.DataFrame(
             {"prompts": [1, 5, 20], "score_mae": [9, 6, 5], "accuracy": [0.5, 0.7, 0.8]}

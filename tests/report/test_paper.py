@@ -5,11 +5,14 @@ from importlib import import_module
 from xml.etree import ElementTree
 
 import pytest
+from made_up_predictions import random_table
 from made_up_results import CLASSES, both_levels, write_full_run, write_run
 from pypdf import PdfReader
 
 from dysgrade.archive.files import read_csv
 from dysgrade.report.document import estimate
+from dysgrade.report.results import load_results
+from dysgrade.report.tables import hyb_dysnet_table
 
 build = import_module("dysgrade.stages.09_paper").main
 ODD_SPEAKER = "=1+1#a$b$_"
@@ -60,7 +63,12 @@ def test_every_result_file_is_shown(out, text):
         "scores", "confusion", "prompts", "front-end", "recogniser-base", "network-curves",
         "network-gates",
     }  # fmt: skip
-    for shown in ("base cer (2); base exact (1)", "+0.125", "it has no CTC head", "0.700 [0.40"):
+    for shown in (
+        "base cer (2); base exact (1)",
+        "+0.125",
+        "it has no CTC head",
+        "no hidden states",
+    ):
         assert squeezed(shown) in text
 
 
@@ -104,3 +112,12 @@ def test_users_text_stays_text(out, text):
 def test_no_file_names_the_folder(out):
     for path in out.glob("paper/**/*.*"):
         assert out.name.encode() not in path.read_bytes()
+
+
+def test_an_ablation_is_set_beside_the_whole_model_on_its_own_repeats(tmp_path):
+    whole = random_table(0, repeats=3)
+    tables = {"hyb_dysnet": whole, "hyb_dysnet_without_logistic": whole[whole["repeat"] == 0]}
+    results = load_results(write_run(tmp_path, "trial", tables), tmp_path / "absent.json")
+    first, second = hyb_dysnet_table(results).rows
+    assert (first[0], second[0]) == ("Hyb-DysNet", "Without the logistic voter")
+    assert first[1:] == second[1:]

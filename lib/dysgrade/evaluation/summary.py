@@ -27,17 +27,17 @@ def summarise(
             **{key: corpus[key] for key in described},
             "audit": audit,
             "models": {
-                name: {"exploratory": name.startswith(EXPLORATORY), **_levels(table, corpus)}
+                name: {"exploratory": name.startswith(EXPLORATORY), **score_levels(table, corpus)}
                 for name, table in sorted(models.items())
             },
             "baselines": {
-                name: _levels(table, corpus) for name, table in sorted(baselines.items())
+                name: score_levels(table, corpus) for name, table in sorted(baselines.items())
             },
         }
     )
 
 
-def _levels(table: pd.DataFrame, corpus: Mapping[str, Any]) -> dict[str, Any]:
+def score_levels(table: pd.DataFrame, corpus: Mapping[str, Any]) -> dict[str, Any]:
     levels = {}
     for level in LEVELS:
         rows = table[table["level"] == level]

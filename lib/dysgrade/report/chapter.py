@@ -54,7 +54,7 @@ def _models(results: Results) -> Iterator[Block]:
         yield tables.model_table(results, "speaker", official)
         yield tables.model_table(results, "utterance", official)
     yield audit_tables.paired_table(results)
-    if models := tables.shown_graders(results, PANELS):
+    if models := tables.shown_graders(results)[:PANELS]:
         yield _picture(
             results,
             "scores",
@@ -109,8 +109,6 @@ def _audit(results: Results) -> Iterator[Block]:
     if not results.audit:
         yield Paragraph("The audit has not been run, so no confound has been checked.", alert=True)
     yield Bullets(results.audit.get("findings", []))
-    yield Paragraph(prose.beyond_confounds(results))
-    yield audit_tables.confound_table(results)
     yield audit_tables.permutation_table(results)
     yield audit_tables.duplicate_table(results)
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from dysgrade.report.document import SYNTHETIC, count, number
-from dysgrade.report.names import BASELINES, GRADERS, METRICS, title_of
+from dysgrade.report.names import BASELINES, GRADERS, METRICS, SELECTIONS, title_of
 from dysgrade.report.results import Results
 from dysgrade.report.style import BLUE, FAINT, GREY, INK, ORANGE, RED, SHADES, label
 
@@ -23,7 +23,7 @@ RECOGNISER_PLOTS = {
 
 
 def compared_models(results: Results) -> list[str]:
-    return [model for model in BASELINES | GRADERS if results.scores(model)]
+    return [m for m in BASELINES | GRADERS if m not in SELECTIONS and results.scores(m)]
 
 
 def key_metrics(results: Results) -> tuple[str, str]:

@@ -12,13 +12,16 @@ BASELINES = {"majority": "Majority class", "age_sex": "Age and sex", "rate": "Sp
 GRADERS = {
     "session_nested": "AAF-Lite, session model",
     "fusion": "AAF-Lite, fusion",
-    "fusion_chosen": "AAF-Lite, chosen branches",
+    "fusion_chosen": "AAF-Lite, chosen subset",
+    "fusion_best_branch": "AAF-Lite, chosen branch",
     "gated_fusion": "Gated-fusion network",
     "two_ridge": "Two ridge models",
     "hyb_dysnet": "Hyb-DysNet",
     "corpus_features": "Corpus authors' features",
     "dysgrade": "dysgrade",
 }
+# The full fusion's rivals, which belong with its ablations rather than in a figure.
+SELECTIONS = ("fusion_chosen", "fusion_best_branch")
 NETWORK = {
     "gated_fusion": "Gated-fusion network",
     "ab1_wav2vec2_only": "ab1: learned branch alone",
@@ -35,6 +38,7 @@ HYB_PARTS = {
     "egemaps": "the eGeMAPS stream",
     "encoder": "the encoder stream",
     "spectral": "the spectral stream",
+    "extra": "the extra stream",
     "xgboost": "the XGBoost voter",
     "lightgbm": "the LightGBM voter",
     "logistic": "the logistic voter",

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from dysgrade.evaluation.summary import EXPLORATORY
 from dysgrade.report.document import (
     SYNTHETIC,
     count,
@@ -11,9 +12,8 @@ from dysgrade.report.document import (
     listed,
     number,
     sentence,
-    with_interval,
 )
-from dysgrade.report.names import title_of
+from dysgrade.report.names import GRADERS, title_of
 from dysgrade.report.results import Results
 from dysgrade.report.tables import leading_models
 
@@ -60,7 +60,10 @@ def corpus(results: Results) -> str:
 
 def notes(results: Results) -> list[str]:
     """What the stages skipped or repaired, and why."""
-    found = [*results.corpus["notes"], *results.record("models.json").get("notes", [])]
+    found = list(results.corpus["notes"])
+    for model in (*GRADERS, EXPLORATORY):
+        if skipped := results.record(f"skipped/{model}.json"):
+            found.append(f"The model {model} is skipped: {skipped['reason']}")
     reference = results.record("reference.json")
     if reference.get("reason") and results.corpus["speech"] == "prompts":
         found.append(f"No control reference is used: {reference['reason']}")
@@ -113,17 +116,6 @@ def network(status: Mapping[str, Any]) -> str:
     if retries := sum(len(state["retries"]) for state in status.values()):
         parts.append(f"Training was retried {counted(retries, 'time')}; status.json says why.")
     return " ".join(parts)
-
-
-def beyond_confounds(results: Results) -> str:
-    if not (test := results.audit.get("beyond_confounds")):
-        return ""
-    adjusted = listed([title_of(name).lower() for name in test["adjusted_for"]])
-    return (
-        f"After adjusting for {adjusted}, the partial correlation between the truth and the score"
-        f" of {_named(test['model'])} is"
-        f" {with_interval(test['partial_pearson'], [test['low'], test['high']])}."
-    )
 
 
 def settings(results: Results) -> str:

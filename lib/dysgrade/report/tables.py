@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from dysgrade.evaluation.summary import EXPLORATORY
+from dysgrade.evaluation.summary import EXPLORATORY, LEVELS, score_levels
 from dysgrade.report.document import SYNTHETIC, Column, Table, count, estimate, number
 from dysgrade.report.names import (
     BRANCHES,
@@ -14,6 +14,7 @@ from dysgrade.report.names import (
     METRICS,
     NETWORK,
     OFFICIAL,
+    SELECTIONS,
     UNREFERENCED,
     WITHOUT,
     branches_of,
@@ -139,16 +140,16 @@ def other_metrics_table(results: Results, level: str) -> Table:
     )
 
 
-def shown_graders(results: Results, most: int) -> list[str]:
-    """The leading models, then the originals, as far as there is room."""
+def shown_graders(results: Results) -> list[str]:
+    """The leading models, then the others."""
     wanted = dict.fromkeys([*leading_models(results), *GRADERS])
-    return [m for m in wanted if m != "fusion_chosen" and results.scores(m)][:most]
+    return [m for m in wanted if m not in SELECTIONS and results.scores(m)]
 
 
 def per_class_table(results: Results, level: str) -> Table:
     scores = {
         model: results.scores(model, level)["per_class"]
-        for model in shown_graders(results, len(GRADERS))
+        for model in shown_graders(results)
         if results.scores(model, level)
     }
     shown = dict(list(scores.items())[:3])
@@ -173,7 +174,11 @@ def fusion_table(results: Results) -> Table:
         f"fusion_{'+'.join(subset)}": " + ".join(subset).capitalize()
         for size in range(1, len(branches) + 1)
         for subset in combinations(branches, size)
-    } | {"fusion": "All branches", "fusion_chosen": "Chosen in the inner folds"}
+    } | {
+        "fusion": "All branches",
+        "fusion_chosen": "The subset that the inner folds choose",
+        "fusion_best_branch": "The branch that the inner folds choose",
+    }
     groups = {"": "With the control reference", UNREFERENCED: "Without it"}
     if f"fusion{UNREFERENCED}" not in results.predictions:
         used = results.record("reference.json").get("used")
@@ -196,41 +201,36 @@ def fusion_table(results: Results) -> Table:
 
 
 def hyb_dysnet_table(results: Results, official: bool = False) -> Table:
+    """The ablations may have fewer repeats than the whole model, which is then cut to theirs."""
     suffix = OFFICIAL if official else ""
     ablations = [
-        model.removesuffix(suffix)
+        model
         for model in results.predictions
         if model.startswith(WITHOUT) and model.endswith(OFFICIAL) == official
     ]
-    titles = sorted(((title_of(m), m) for m in ablations), key=lambda pair: "voter" in pair[0])
-    return both_levels(
-        results,
+    scores = {title_of(m.removesuffix(suffix)): results.summary["models"][m] for m in ablations}
+    scores = dict(sorted(scores.items(), key=lambda item: "voter" in item[0]))
+    if ablations and (whole := results.predictions.get(f"hyb_dysnet{suffix}")) is not None:
+        shared = whole["repeat"].isin(results.predictions[ablations[0]]["repeat"])
+        scores = {"Hyb-DysNet": score_levels(whole[shared], results.corpus), **scores}
+    metrics = ("macro_f1", "auroc")
+    columns = [c for level in LEVELS for c in _estimate_columns(metrics, f"Per {level}")]
+    return Table(
         f"{'official-' * official}hyb-dysnet-ablation",
         f"Hyb-DysNet without each stream and each voter{', on the official split' * official}."
-        " An utterance is one file.",
-        {m + suffix: title for title, m in [("Hyb-DysNet", "hyb_dysnet"), *titles] if ablations},
-        ("macro_f1", "auroc"),
-    )
-
-
-def both_levels(
-    results: Results, name: str, caption: str, titles: Mapping[str, str], metrics: Sequence[str]
-) -> Table:
-    levels = ("utterance", "speaker")
-    return Table(
-        name,
-        caption,
-        [MODEL, *(c for level in levels for c in _estimate_columns(metrics, f"Per {level}"))],
+        " All rows use the same folds. An utterance is one file.",
+        [MODEL, Column("Repeats"), *columns],
         [
-            [title, *(estimate(results.scores(model, lv), m) for lv in levels for m in metrics)]
-            for model, title in titles.items()
+            [title, count(levels["speaker"]["repeats"])]
+            + [estimate(levels[level], metric) for level in LEVELS for metric in metrics]
+            for title, levels in scores.items()
         ],
     )
 
 
 def choices_table(results: Results) -> Table:
     rows = []
-    for model in GRADERS:
+    for model in shown_graders(results):
         choices = results.table(f"choices/{model}.csv")
         settings = choices.drop(columns=["repeat", "fold"], errors="ignore")
         for row, (setting, values) in enumerate(settings.items()):

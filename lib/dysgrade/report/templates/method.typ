@@ -30,8 +30,9 @@ priors; the inner folds choose the checkpoint and the measures. The _fusion_ fit
 regression to each branch (recogniser, learned, segmental, suprasegmental), after whitened PCA for
 the wide ones, and sums their probabilities. The inner folds choose each branch's settings, the
 weights and the decoder. A speaker gets the median of the utterances' decisions. We run every
-subset of the branches, and let the inner folds pick one of them (_chosen branches_). Comparing
-that with the full fusion tests the original's central claim.
+subset of the branches, and let the inner folds pick the best smaller one (_chosen subset_) and
+the best single branch (_chosen branch_). Comparing those with the full fusion tests the original's
+central claim.
 
 The *gated-fusion network* #source("aaf") joins wav2vec 2.0, adapted with LoRA, to a convolutional
 branch for each kind of track. A floored softmax gate weights the three embeddings, and a CORAL
@@ -54,7 +55,7 @@ of columns. It predicts the listeners' score, or the class index where there is 
 the blocks are recogniser and timing measures, and heavily penalised hidden states. For vowels and
 syllable trains it takes one row per speaker, with the tasks kept apart: clinical measures (jitter,
 shimmer, noise, cepstral peak prominence, tremor, voice breaks, formants, the distance between
-vowels, and syllable rate and regularity), spectral envelopes, eGeMAPS and hidden states. The inner
+vowels, and syllable rate and regularity), spectral descriptors, eGeMAPS and hidden states. The inner
 folds choose among a few declared candidates by squared error, and rescale the winner to the score:
 
 $ hat(s) = b + bold(w)^top bold(z), quad quad P("class" > k) = sigma(a hat(s) - c_k). $
@@ -64,7 +65,7 @@ inner folds' residuals. Otherwise a proportional-odds model is fitted to the inn
 The grade is the median class. The same residuals give a conformal interval for the score, which
 widens when recordings are few or a task is missing. The model uses only the speaker's own
 recordings. Two comparators go with it: the mean of _two ridge models_, on the original's recogniser
-measures and on hidden states, and a model of the _corpus authors' features_, where a corpus has
+measures and on hidden states, and a logistic regression on the _corpus authors' features_, where a corpus has
 some.
 
 == Evaluation
