@@ -11,10 +11,14 @@ from dysgrade.report.results import load_results
 TWELVE_OF_FIFTEEN = [[3, 1, 0, 0], [1, 1, 1, 0], [0, 0, 3, 0], [0, 0, 0, 5]]
 
 
-def compared(tmp_path, predictions, **corpus):
+def blocks_of(tmp_path, predictions, **corpus):
     folder = write_run(tmp_path, "trial", predictions, **{"published": "aaf", **corpus})
-    blocks = against_published(load_results(folder, tmp_path / "absent.json"))
-    return {b.name: as_frame(b).set_index("Model") for b in blocks if isinstance(b, Table)}
+    return list(against_published(load_results(folder, tmp_path / "absent.json")))
+
+
+def compared(*arguments, **corpus):
+    tables = [block for block in blocks_of(*arguments, **corpus) if isinstance(block, Table)]
+    return {table.name: as_frame(table).set_index("Model") for table in tables}
 
 
 def test_ours_the_published_figure_and_the_difference(tmp_path):
@@ -28,10 +32,11 @@ def test_ours_the_published_figure_and_the_difference(tmp_path):
     assert table.loc["Fixed: base exact"].tolist()[:3] == [UNDEFINED, "0.733", UNDEFINED]
 
 
-def test_part_of_the_corpus_gets_no_difference(tmp_path):
-    tables = compared(tmp_path, {"session_nested": from_confusion(TWELVE_OF_FIFTEEN).iloc[1:]})
-    row = tables["published-speaker"].loc["AAF-Lite, session model"]
-    assert row.tolist()[:3] == ["0.786", "0.867", UNDEFINED]
+def test_part_of_the_corpus_is_not_called_a_replication(tmp_path):
+    speakers = from_confusion(TWELVE_OF_FIFTEEN)
+    whole, part = (blocks_of(tmp_path, {"session_nested": speakers.iloc[n:]}) for n in (0, 1))
+    assert whole[1].text == ""
+    assert "not a replication: the run tests 14 speakers where the original has 15" in part[1].text
 
 
 def test_counts_of_speakers_are_compared_with_speaker_rows(tmp_path):
@@ -49,6 +54,6 @@ def test_what_cannot_replicate_is_not_compared(tmp_path, corpus):
 
 
 def test_published_figures_are_marked_and_carry_their_caveats():
-    table = as_frame(published_claims()).set_index("Published: Macro-F1")
-    assert "337-feature" in table.loc["0.3656", "Model"]
-    assert "unconfirmed" in table.loc["0.69", "Model"]
+    table = as_frame(published_claims())
+    assert "337-feature" in table.set_index("Published, per utterance: Macro-F1").Model["0.3656"]
+    assert "unconfirmed" in table.set_index("Published, per speaker: Macro-F1").Model["0.69"]

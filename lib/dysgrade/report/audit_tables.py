@@ -1,5 +1,6 @@
 """Tables of audit.json. One with no rows is left out of the paper."""
 
+from dysgrade.evaluation.summary import LEVELS
 from dysgrade.report.document import Column, Table, count, number, with_interval
 from dysgrade.report.names import METRICS, title_of
 from dysgrade.report.results import Results
@@ -35,8 +36,9 @@ def paired_table(results: Results) -> Table:
     for entry in results.audit.get("paired", []):
         pair = [title_of(entry["a"]), title_of(entry["b"]), count(entry["repeats"])]
         difference = with_interval(entry["difference"], [entry["low"], entry["high"]], signed=True)
-        metric = f"{METRICS[entry['metric']]} per {entry['level']}"
-        rows.append([*(pair if pair != previous else [""] * len(pair)), metric, difference])
+        by_level = [difference if level == entry["level"] else "" for level in LEVELS]
+        named = pair if pair != previous else [""] * len(pair)
+        rows.append([*named, METRICS[entry["metric"]], *by_level])
         previous = pair
     return Table(
         "paired",
@@ -47,7 +49,7 @@ def paired_table(results: Results) -> Table:
             Column("Rival", "text"),
             Column("Repeats"),
             Column("Metric", "text"),
-            Column("Difference", "estimate"),
+            *(Column(f"Per {level}", "estimate", "Difference") for level in LEVELS),
         ],
         rows,
     )

@@ -34,6 +34,7 @@ def key_metrics(results: Results) -> tuple[str, str]:
 def headline(figure: Figure, studies: Sequence[Results]) -> None:
     heights = [len(compared_models(results)) + 0.5 for results in studies]
     panels = figure.subplots(len(studies), 2, squeeze=False, sharey="row", height_ratios=heights)
+    figure.set_layout_engine("constrained", h_pad=0.07)
     for results, (left, right) in zip(studies, panels, strict=True):
         models = compared_models(results)
         for axes, metric in zip((left, right), key_metrics(results), strict=True):

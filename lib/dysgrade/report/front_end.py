@@ -20,7 +20,7 @@ def front_end_panel(figure: Figure, word: Mapping[str, Any]) -> None:
     _mfcc(mfcc, word)
     for number, track in enumerate(word["formants_hz"], 1):
         _track(formants, word["tight_s"], np.array(track, float) / 1000, label=f"F{number}")
-    formants.legend(loc="upper left", handlelength=1)
+    formants.legend(loc="upper left", handlelength=0.8, handletextpad=0.3, borderaxespad=0)
     formants.set(title="Formants", ylabel="kHz", xlabel="Time (s)")
     voiced_f0 = np.where(
         np.array(word["voiced"], float) > 0, np.array(word["f0_semitones"], float), np.nan
@@ -36,7 +36,8 @@ def front_end_panel(figure: Figure, word: Mapping[str, Any]) -> None:
 
 def _waveform(axes: Axes, word: Mapping[str, Any]) -> None:
     low, high = np.array(word["envelope"], float).T
-    axes.axvspan(*word["wide_s"], color=ORANGE, alpha=0.15, linewidth=0)
+    for wide, tight in zip(word["wide_s"], word["tight_s"], strict=True):
+        axes.axvspan(wide, tight, color=ORANGE, alpha=0.25, linewidth=0)
     axes.axvspan(*word["tight_s"], color=BLUE, alpha=0.18, linewidth=0)
     axes.fill_between(np.linspace(0, word["duration_s"], len(low)), low, high, color=INK, lw=0.3)
     axes.set(title=f"Waveform of \u201c{label(word['text'])}\u201d", ylabel="Amplitude")

@@ -55,7 +55,7 @@ def _overview(studies: Sequence[Results]) -> list[Block]:
     shown = [study for study in results if figures.compared_models(study)][:MOST_IN_HEADLINE]
     if not shown:
         return []
-    height = sum(0.55 + 0.135 * len(figures.compared_models(study)) for study in shown)
+    height = sum(0.65 + 0.125 * len(figures.compared_models(study)) for study in shown)
     caption = (
         "Held-out results per speaker, with their intervals. Baselines are grey, and this archive's"
         " own model is blue."

@@ -10,7 +10,17 @@ from typing import Any
 
 import pandas as pd
 
-from dysgrade.report.document import UNDEFINED, Block, Column, Paragraph, Table, count, number
+from dysgrade.evaluation.summary import LEVELS
+from dysgrade.report.document import (
+    UNDEFINED,
+    Block,
+    Column,
+    Paragraph,
+    Table,
+    counted,
+    listed,
+    number,
+)
 from dysgrade.report.names import METRICS, OFFICIAL, title_of
 from dysgrade.report.results import Results
 
@@ -43,25 +53,19 @@ SPEAKER_COUNTS = {
 
 
 def published_claims() -> Table:
-    metrics = ("accuracy", "macro_f1")
-    rows = [
-        [CORPORA[row["system"]], _title(row), row["level"], count(float(row["n"]))]
-        + [row[metric] or UNDEFINED for metric in metrics]
-        for row in _published()
-        if row["model"] in CLAIMS
-    ]
+    cells = [(level, metric) for level in LEVELS for metric in ("accuracy", "macro_f1")]
     return Table(
         "published",
         "What the originals report. No figure here was computed by this archive. "
         + " ".join(CAVEATS.values()),
+        [Column("Corpus", "text"), Column("Model", "text")]
+        + [Column(METRICS[metric], group=f"Published, per {level}") for level, metric in cells],
         [
-            *(Column(title, "text") for title in ("Corpus", "Model", "Level")),
-            *(
-                Column(title, group="Published")
-                for title in ("n", *map(METRICS.__getitem__, metrics))
-            ),
+            [CORPORA[row["system"]], _title(row)]
+            + [row[metric] or UNDEFINED if level == row["level"] else "" for level, metric in cells]
+            for row in _published()
+            if row["model"] in CLAIMS
         ],
-        rows,
     )
 
 
@@ -77,15 +81,27 @@ def against_published(results: Results) -> Iterator[Block]:
             " beside it."
         )
         return
-    yield Paragraph(
-        f"The published figures are those on {CORPORA[system]}. A difference is ours minus the"
-        f" published figure, and is given only where both count the same number of rows."
-        f" {CAVEATS[system]}"
-    )
     rows = [row for row in _published() if row["system"] == system]
-    for level in ("speaker", "utterance"):
+    yield Paragraph(
+        f"The published figures are those on {CORPORA[system]}, and a difference is ours minus the"
+        f" published figure. {CAVEATS[system]}"
+    )
+    yield Paragraph(_other_size(results, rows), alert=True)
+    for level in LEVELS:
         for suffix, metrics in METRIC_SETS.items():
             yield _comparison(results, rows, level, suffix, metrics)
+
+
+def _other_size(results: Results, rows: list[Any]) -> str:
+    """A warning if this run tests more or fewer rows than the original did."""
+    sizes = dict.fromkeys(
+        f"{counted(ours, row['level'])} where the original has {int(row['n']):,}"
+        for row in rows
+        if (ours := results.scores(row["model"], row["level"]).get("n")) and ours != int(row["n"])
+    )
+    if not sizes:
+        return ""
+    return f"This is not a replication: the run tests {listed(list(sizes))}."
 
 
 def _comparison(
@@ -107,19 +123,16 @@ def _comparison(
 
 def _cells(results: Results, row: Any, metrics: list[str], counts: list[str]) -> Iterator[str]:
     ours, speakers = results.scores(row["model"], row["level"]), results.scores(row["model"])
-    comparable = ours.get("n") == int(row["n"])
     for metric in metrics:
-        yield from _triple(ours.get(metric), row[metric], comparable, 3)
+        yield from _triple(ours.get(metric), row[metric], 3)
     for name in counts:
         share = speakers.get(SPEAKER_COUNTS[name][0])
-        yield from _triple(
-            None if share is None else share * speakers["n"], row[name], comparable, 0
-        )
+        yield from _triple(None if share is None else share * speakers["n"], row[name], 0)
 
 
-def _triple(ours: float | None, published: str, comparable: bool, decimals: int) -> list[str]:
+def _triple(ours: float | None, published: str, decimals: int) -> list[str]:
     """Published figures stay as they were written."""
-    difference = ours - float(published) if ours is not None and published and comparable else None
+    difference = ours - float(published) if ours is not None and published else None
     return [number(ours, decimals), published or UNDEFINED, number(difference, decimals, True)]
 
 

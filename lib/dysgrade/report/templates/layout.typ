@@ -79,11 +79,11 @@
     let (first, ..rest) = column.title.split(" ")
     [#first \ #rest.join(" ")]
   } else { column.title }
-  table(
+  let padded(padding) = table(
     columns: data.columns.len(),
     align: (x, _) => sides.at(x) + top,
     stroke: none,
-    inset: (x: if wide { 3pt } else { 4.5pt }, y: 2.7pt),
+    inset: (x: padding, y: 2.7pt),
     table.header(
       table.hline(stroke: 0.7pt),
       ..group-headings(data.columns),
@@ -96,6 +96,11 @@
     })).flatten(),
     table.hline(stroke: 0.7pt),
   )
+  // The columns share the width that is left over.
+  layout(page => {
+    let spare = (page.width - measure(padded(0pt)).width) / (2 * data.columns.len())
+    padded(calc.max(3pt, calc.min(spare - 0.01pt, 30pt)))
+  })
 }
 
 #let place-blocks(blocks) = for item in blocks {
@@ -104,7 +109,7 @@
   } else if item.kind == "bullets" {
     list(..item.items)
   } else if item.kind == "table" {
-    show figure: set block(breakable: item.rows.len() > 20)
+    show figure: set block(breakable: item.rows.len() > 24)
     figure(result-table(item), caption: item.caption, kind: table)
   } else if item.kind == "picture" {
     figure(image("../figures/" + item.name + ".svg"), caption: item.caption)
