@@ -23,7 +23,7 @@ def test_a_batch_agrees_with_transformers_on_each_recording_alone(tmp_path, opti
     reference = transformers.AutoModelForCTC.from_pretrained(folder).eval()
     encoder = load_encoder(folder, CPU, onednn=onednn)
     rng = np.random.default_rng(0)
-    waves = [torch.tensor(standardise(rng.normal(size=n))) for n in (400, 9001, 3217, 16000)]
+    waves = [torch.tensor(standardise(rng.normal(size=n))) for n in (400, 9001, 3217, 50_000)]
 
     states, lengths = encoder(waves)
 

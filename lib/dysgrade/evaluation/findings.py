@@ -24,8 +24,9 @@ def _faults(audit: Mapping[str, Any]) -> Iterator[str]:
         if test["flagged"]:
             verb = "predicts" if name == "noise" else "predict"
             yield (
-                f"{CONFOUNDS[name].capitalize()} alone {verb} the class (r = {test['statistic']:.2f}, "
-                f"Holm p = {test['p_holm']:.3f}), so a model may score without hearing the impairment."
+                f"{CONFOUNDS[name].capitalize()} alone {verb} the class "
+                f"(r = {test['statistic']:.2f}, Holm p = {test['p_holm']:.3f}), so a model may "
+                "score without hearing the impairment."
             )
     if clean := [CONFOUNDS[name] for name, t in audit["confounds"].items() if not t["flagged"]]:
         yield f"No confound was detected in: {'; '.join(clean)}."
@@ -42,11 +43,13 @@ def _models(audit: Mapping[str, Any]) -> Iterator[str]:
     for name, test in audit["permutation_tests"].items():
         subject = "Speaking rate alone, a fair baseline," if name == "rate" else name
         verdict = "does" if test["p"] <= ALPHA else "is not shown to do"
-        yield f"{subject} {verdict} better than chance (r = {test['statistic']:.2f}, p = {test['p']:.3f})."
+        figures = f"r = {test['statistic']:.2f}, p = {test['p']:.3f}"
+        yield f"{subject} {verdict} better than chance ({figures})."
     if beyond := audit["beyond_confounds"]:
         yield (
             f"With {', '.join(beyond['adjusted_for'])} regressed out, {beyond['model']} correlates "
-            f"{beyond['partial_pearson']:.2f} with the label ({beyond['low']:.2f} to {beyond['high']:.2f})."
+            f"{beyond['partial_pearson']:.2f} with the label "
+            f"({beyond['low']:.2f} to {beyond['high']:.2f})."
         )
 
 

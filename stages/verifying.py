@@ -1,0 +1,42 @@
+"""`dysgrade verify`: recompute a run from its recordings and compare it with results/."""
+
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from dysgrade.archive.comparison import compare_results
+from dysgrade.corpora.finding import is_generated
+from dysgrade.errors import UserError
+
+from .opening import Request, corpus_location
+from .running import DEFAULT_STAGES, run_study, stage
+
+MOST_SHOWN = 20
+
+
+def verify_run(request: Request, network: bool) -> None:
+    name = request.run_name
+    frozen, results = request.out / "frozen" / f"{name}.json", request.out / "results" / name
+    if not frozen.is_file() or not (results / "summary.json").is_file():
+        raise UserError(f"There is no finished run '{name}' in {request.out} to verify.")
+    generated = is_generated(request.study.corpus)
+    data = request.data if generated else corpus_location(request)
+    with tempfile.TemporaryDirectory(prefix="dysgrade-verify-") as folder:
+        scratch = Path(folder)
+        (scratch / "frozen").mkdir()
+        shutil.copy(frozen, scratch / "frozen")  # so the guard checks settings, corpus and models
+        numbers = sorted({*DEFAULT_STAGES, *[7] * network} - {9})
+        run_study(replace(request, out=scratch, data=data), numbers)
+        recomputed = scratch / "results" / name
+        if not network and (results / "network").is_dir():
+            shutil.copytree(results / "network", recomputed / "network")
+        stage(9).main(scratch)
+        differences = compare_results(results, recomputed)
+    if differences:
+        raise UserError(
+            f"'{name}' does not reproduce: {len(differences)} differences, as stored -> recomputed"
+            + "".join(f"\n  {line}" for line in differences[:MOST_SHOWN])
+        )
+    skipped = "" if network or not (results / "network").is_dir() else " Stage 7 was not rerun."
+    print(f"'{name}' reproduces within the tolerances.{skipped}")
