@@ -1,5 +1,6 @@
 """A synthetic corpus in SAND's layout. Its classes are settings of a generator, not diagnoses."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -30,37 +31,50 @@ F0_HZ, TRACT = {"f": 200, "m": 120}, {"f": 1.12, "m": 1.0}
 VALIDATION_SHARE = 0.2
 
 
+@dataclass(frozen=True)
+class Subject:
+    speaker: Speaker
+    rank: int  # the index of its class, which a test subject's label does not show
+    room_noise_db: float
+
+
 def generate_demo_vowels(settings: DemoVowels, folder: Path) -> None:
     """Write task1/ and the marker of a generated corpus into `folder`."""
     root = folder / "task1"
     subjects = _subjects(settings)
-    for number, (speaker, rank) in enumerate(subjects):
-        rng = np.random.default_rng([settings.seed, 1, number])
-        _record(root, speaker, _voice(rank, speaker.sex, rng), settings.seconds, rng)
-    _write_workbooks(root, [speaker for speaker, _ in subjects])
+    for number, subject in enumerate(subjects):
+        _record(root, subject, settings.seconds, np.random.default_rng([settings.seed, 1, number]))
+    _write_workbooks(root, [subject.speaker for subject in subjects])
     (folder / GENERATED_MARKER).write_text(settings.model_dump_json(indent=1) + "\n")
 
 
-def _subjects(settings: DemoVowels) -> list[tuple[Speaker, int]]:
-    """Each subject and the index of its class, in an order that tells nothing of the class."""
+def _subjects(settings: DemoVowels) -> list[Subject]:
+    """In the order of their IDs, which tell nothing of the class."""
     rng = np.random.default_rng([settings.seed, 0])
     sizes = np.array(settings.class_sizes)
-    places = []
-    for rank, size in enumerate(sizes):
-        held_out = min(size - 1, max(1, round(VALIDATION_SHARE * size)))
-        places += [(rank, "validation" if n < held_out else "train") for n in range(size)]
-    test_ranks = rng.choice(len(sizes), settings.test_subjects, p=sizes / sizes.sum())
-    places += [(int(rank), "test") for rank in test_ranks]
+    ranks = np.repeat(np.arange(len(sizes)), sizes)
+    numbers = iter(rng.permutation(len(ranks) + settings.test_subjects))
+    groups = [[(rank, split) for split in _splits(size)] for rank, size in enumerate(sizes)]
+    groups.append([(rank, "test") for rank in rng.choice(ranks, settings.test_subjects)])
     subjects = []
-    for number, index in enumerate(rng.permutation(len(places))):
-        rank, split = places[index]
-        spread = rng.uniform(-1, 1)
-        age = 80 - 10 * rank + 4 * spread if settings.age_follows_class else 60 + 20 * spread
-        label = "" if split == "test" else sand.CLASSES[rank]
-        sex = "fm"[rng.integers(2)]
-        speaker = Speaker(f"ID{number:03d}", label, age=round(age), sex=sex, split=split)
-        subjects.append((speaker, rank))
-    return subjects
+    for group in groups:
+        draws = (_evenly(len(group), rng) for _ in range(3))
+        for (rank, split), older, lower, noisier in zip(group, *draws, strict=True):
+            age = 80 - 10 * rank + 4 * older if settings.age_follows_class else 60 + 20 * older
+            label, sex = "" if split == "test" else sand.CLASSES[rank], "m" if lower > 0 else "f"
+            speaker = Speaker(f"ID{next(numbers):03d}", label, age=round(age), sex=sex, split=split)
+            subjects.append(Subject(speaker, rank, -60 + 6 * noisier))
+    return sorted(subjects, key=lambda subject: subject.speaker.speaker)
+
+
+def _splits(size: int) -> list[str]:
+    held_out = min(size - 1, max(1, round(VALIDATION_SHARE * size)))
+    return ["validation"] * held_out + ["train"] * (size - held_out)
+
+
+def _evenly(count: int, rng: np.random.Generator) -> np.ndarray:
+    """Shuffled values that cover -1 to 1, so that no class differs from another even by chance."""
+    return 2 * (rng.permutation(count) + rng.random(count)) / max(count, 1) - 1
 
 
 def _voice(rank: int, sex: str, rng: np.random.Generator) -> Voice:
@@ -73,15 +87,14 @@ def _voice(rank: int, sex: str, rng: np.random.Generator) -> Voice:
     return Voice(f0=f0, tract=tract, **traits)
 
 
-def _record(
-    root: Path, speaker: Speaker, voice: Voice, seconds: float, rng: np.random.Generator
-) -> None:
-    peak, room_noise = rng.uniform(0.3, 0.8), 10 ** (rng.uniform(-66, -54) / 20)
+def _record(root: Path, subject: Subject, seconds: float, rng: np.random.Generator) -> None:
+    voice = _voice(subject.rank, subject.speaker.sex, rng)
     for task in sand.TASK_FOLDERS:
-        sound = peak * say(voice, task, seconds, rng)
-        path = sand.audio_path(root, speaker, task)
+        sound = rng.uniform(0.4, 0.7) * say(voice, task, seconds, rng)
+        sound += 10 ** (subject.room_noise_db / 20) * rng.standard_normal(len(sound))
+        path = sand.audio_path(root, subject.speaker, task)
         path.parent.mkdir(parents=True, exist_ok=True)
-        soundfile.write(path, sound + room_noise * rng.standard_normal(len(sound)), RATE, "PCM_16")
+        soundfile.write(path, sound, RATE, "PCM_16")
 
 
 def _write_workbooks(root: Path, speakers: list[Speaker]) -> None:

@@ -88,7 +88,8 @@ def _labelled_speakers(workbook: Path) -> list[Speaker]:
             "Correct or remove the row."
         )
     speakers = _speakers(table, [CLASSES[int(n) - 1] for n in number])
-    unsplit, splits = {speaker.speaker for speaker in speakers}, {}
+    unsplit = {speaker.speaker for speaker in speakers}
+    splits: dict[str, str] = {}
     for split, sheet in SPLIT_SHEETS.items():
         names = set(_names(read_table(workbook, ["id"], sheet)))
         if stray := names - unsplit:

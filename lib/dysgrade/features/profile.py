@@ -99,8 +99,10 @@ def _between_vowels(means: dict[str, dict[str, float]]) -> dict[str, float]:
     if not {"a", "i"} <= means.keys():
         return {}
     a, i = means["a"], means["i"]
-    values = {
-        "vowels.formant_distance": np.hypot(*(_bark(a[f]) - _bark(i[f]) for f in ("f1", "f2"))),
+    values: dict[str, float | np.floating] = {
+        "vowels.formant_distance": np.linalg.norm(
+            [_bark(a[f]) - _bark(i[f]) for f in ("f1", "f2")]
+        ),
         "vowels.envelope_distance": np.linalg.norm([a[key] - i[key] for key in ENVELOPE]),
     }
     if u := means.get("u"):

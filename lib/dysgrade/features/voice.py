@@ -19,6 +19,7 @@ STEADY_S = 4.0  # at most this much of the middle is measured, so that length ma
 SHORTEST_S = 0.2
 CPPS_S, CPPS_STEP_S = 2.0, 0.005
 F0_SEARCH_HZ = (55.0, 700.0)
+OCTAVE_COST = 0.04  # at Praat's 0.01, a rough voice with alternating cycles reads an octave low
 F0_RATIO = 1.6  # the second search stays this close to the median, which is less than an octave
 PITCH_STEP_S = 0.01
 FEWEST_VOICED_FRAMES = 10
@@ -78,8 +79,9 @@ def _vowel_measures(audio: np.ndarray, vowel: str) -> dict[str, float]:
 
 
 def _track_pitch(sound: parselmouth.Sound) -> parselmouth.Pitch | None:
-    """Search widely for the median F0, then around it, where an octave error cannot occur."""
-    wide = sound.to_pitch_ac(PITCH_STEP_S, F0_SEARCH_HZ[0], pitch_ceiling=F0_SEARCH_HZ[1])
+    """Search widely for the median F0, then around it, where the track cannot jump an octave."""
+    lowest, highest = F0_SEARCH_HZ
+    wide = sound.to_pitch_ac(PITCH_STEP_S, lowest, pitch_ceiling=highest, octave_cost=OCTAVE_COST)
     if wide.count_voiced_frames() < FEWEST_VOICED_FRAMES:
         return None
     median = call(wide, "Get quantile", 0, 0, 0.5, "Hertz")
