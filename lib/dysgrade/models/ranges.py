@@ -1,0 +1,26 @@
+"""A group's range of each measure, in a form that gives away no one in the group."""
+
+import pandas as pd
+from pydantic import NonNegativeFloat, PositiveInt
+
+from dysgrade.studies.section import Section
+
+FEWEST_SPEAKERS = 3  # a mean and a deviation of two values are those two values
+
+
+class Spread(Section):
+    speakers: PositiveInt
+    mean: float
+    sd: NonNegativeFloat
+
+
+Ranges = dict[str, Spread]
+
+
+def ranges_of(speakers: pd.DataFrame) -> Ranges:
+    """Of each column that enough speakers have a value in."""
+    return {
+        str(name): Spread(speakers=values.count(), mean=values.mean(), sd=values.std())
+        for name, values in speakers.items()
+        if values.count() >= FEWEST_SPEAKERS
+    }
