@@ -98,14 +98,14 @@ def cast_voices(settings: DemoWords) -> dict[str, Voice]:
         traits = np.column_stack([rng.permutation(spread) for _ in range(6)])
         for name, (pitch, formants, pace, level, noise, tilt) in zip(group, traits, strict=True):
             is_male = SPEAKERS[name].sex == "m"
-            noise_db = 6.0 - 7 * rank + noise if settings.noise_follows_class else 4 * noise
+            noise_db = 6.0 - 7 * rank + noise if settings.noise_follows_class else 2 * noise
             voices[name] = Voice(
-                pitch=(0.75 if is_male else 1.0) * (1 + 0.12 * pitch),
-                formants=(0.98 if is_male else 1.0) * (1 + 0.025 * formants),
-                words_per_minute=175 + 15 * pace,
+                pitch=(0.8 if is_male else 1.0) * (1 + 0.12 * pitch),
+                formants=1 + 0.012 * formants,
+                words_per_minute=175 + 8 * pace,
                 level=SPEECH_RMS * (1 + 0.25 * level),
                 noise=SPEECH_RMS * 10 ** ((noise_db - 32) / 20),
-                noise_tilt=0.3 + 0.2 * tilt,
+                noise_tilt=0.15 + 0.1 * tilt,
             )
     return voices
 
