@@ -80,6 +80,8 @@ def speaker_measures(
 
 
 def in_units(key: str, values: Iterable[float]) -> list[float]:
-    shown = SHOWN[key]
+    """A key that names no measure, such as the score's, keeps its values."""
+    if not (shown := SHOWN.get(key)):
+        return list(values)
     converted = list(values) if key in PROMPTED else [profile.in_units(key, v) for v in values]
     return np.clip(converted, shown.lowest, shown.highest).tolist()

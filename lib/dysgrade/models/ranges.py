@@ -6,12 +6,16 @@ from pydantic import NonNegativeFloat, PositiveInt
 from dysgrade.studies.section import Section
 
 FEWEST_SPEAKERS = 3  # a mean and a deviation of two values are those two values
+DEVIATIONS = 2
 
 
 class Spread(Section):
     speakers: PositiveInt
     mean: float
     sd: NonNegativeFloat
+
+    def band(self) -> tuple[float, float, float]:
+        return self.mean - DEVIATIONS * self.sd, self.mean, self.mean + DEVIATIONS * self.sd
 
 
 Ranges = dict[str, Spread]
