@@ -48,7 +48,7 @@ def plan(run: Run) -> dict[str, Step]:
     reference, study = reference_step(run), run.study
     reference.require()
     published = None if run.corpus_features is None else run.corpus_features.to_csv()
-    steps = {}
+    steps: dict[str, Step] = {}
     for name in study.models:
         function, estimator = MODELS[name]
         sources = [

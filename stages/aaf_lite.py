@@ -56,7 +56,7 @@ def session_fixed(run: Run) -> Files:
     candidates, people, tables = session_candidates(run), cohort(run), Tables()
     rows = graded_rows(run)
     referenced = referenced_branches(run, raw_branches(run)) or {}
-    extras = {
+    extras: dict[str, np.ndarray] = {
         name: people.speaker_means(referenced[name]["all"][rows, -1])
         for name in ("learned", "segmental", "suprasegmental")
         if name in referenced
@@ -160,7 +160,8 @@ def _branch_models(
     k = len(people.classes)
     jobs = [(x[rows], people.owner, labels, partition, k, pca) for _, _, x, pca in variants]
     found = run_jobs(fusion.variant_probabilities, jobs, run.workers, "fusion branches")
-    names, arrays = defaultdict(list), defaultdict(list)
+    names: dict[str, list[str]] = defaultdict(list)
+    arrays = defaultdict(list)
     for (branch, variant, _, pca), probabilities in zip(variants, found, strict=True):
         prefix = f"{variant}, " if len(branches[branch]) > 1 else ""
         names[branch] += [prefix + setting for setting in fusion.settings_of(pca)]

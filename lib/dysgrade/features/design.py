@@ -97,7 +97,7 @@ def _vowels(
     blocks = []
     if "voice" in study.acoustics:
         blocks.append(profile_table(study, recordings, read).add_prefix("clinical:"))
-    streams = {
+    streams: dict[str, np.ndarray] = {
         name: matrix(read, sets.acoustics(study, name), "values")
         for name in ("egemaps", "spectral")
         if name in study.acoustics

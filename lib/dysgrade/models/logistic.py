@@ -67,9 +67,9 @@ def _newton(
         # The Hessian only steers: single precision halves its cost and leaves the optimum alone.
         x32 = x.astype(np.float32)
         blocks = (curvature.astype(np.float32)[:, :, None] * x32) @ x32.T
-        hessian = np.empty((fits, m, m, d, d))
-        hessian[:, first, second] = hessian[:, second, first] = blocks
-        hessian = hessian.transpose(0, 1, 3, 2, 4).reshape(fits, m * d, m * d)
+        by_block = np.empty((fits, m, m, d, d))
+        by_block[:, first, second] = by_block[:, second, first] = blocks
+        hessian = by_block.transpose(0, 1, 3, 2, 4).reshape(fits, m * d, m * d)
         hessian[:, diagonal, diagonal] += np.tile(penalty[:, 0], m) + 1e-9
         step = np.linalg.solve(hessian, gradient.reshape(fits, -1, 1)).reshape(w.shape)
         slack = TOLERANCE * len(y)

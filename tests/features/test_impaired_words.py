@@ -1,0 +1,59 @@
+"""Real words with simulated impairment: each of the newer measures must move the right way."""
+
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dysgrade.corpora.impairment import impair
+from dysgrade.features import sets
+from dysgrade.features.audio import read_sound
+from dysgrade.features.checkpoints import Checkpoint
+from dysgrade.features.clip import Clip
+from dysgrade.features.design import recogniser_tables, timing_table
+from dysgrade.features.in_memory import Measurements
+from dysgrade.features.reference import distances_from_controls
+from dysgrade.studies.loading import load_study
+
+SEVERITIES = (0.0, 0.45, 0.9)
+FALLING = ["posterior", "margin", "sounds_right", "speaking_rate", "articulation_rate"]
+RISING = ["entropy", "substitutions", "insertions", "dtw"]
+
+
+@pytest.fixture(scope="module")
+def means(real_data, base_checkpoint):
+    """Two controls stay as they are; the other speakers come at each severity."""
+    folder, rng = real_data / "speech-commands", np.random.default_rng(0)
+    table = pd.read_csv(folder / "manifest.csv", dtype=str)
+    speakers = table.speaker.unique()[: 2 + int(os.environ.get("DYSGRADE_TEST_SPEAKERS", 4))]
+    table = table[table.speaker.isin(speakers)].assign(
+        control=lambda t: t.speaker.isin(speakers[:2])
+    )
+    graded = [table[~table.control].assign(severity=severity) for severity in SEVERITIES]
+    table = pd.concat([table[table.control].assign(severity=0.0), *graded], ignore_index=True)
+    audio = (read_sound(folder / path).resampled() for path in table.path)
+    clips = [
+        Clip(impair(x, severity, rng).astype(np.float32) if severity else x, text)
+        for x, severity, text in zip(audio, table.severity, table.text, strict=True)
+    ]
+    study, read = load_study("words"), Measurements(clips)
+    checkpoints = {"base": Checkpoint("base", base_checkpoint, str(base_checkpoint))}
+    measures = recogniser_tables(study, checkpoints, read)["base"].join(
+        timing_table(study, table, read)
+    )
+    encoded = read(sets.first_encoded(study, checkpoints))
+    for _, same in table.groupby("text"):
+        frames = [encoded[row]["frames"] for row in same.index]
+        measures.loc[same.index, "dtw"] = distances_from_controls(
+            frames, same.speaker.to_numpy(), same.control.to_numpy()
+        )
+    found = measures[~table.control].groupby(table.severity).mean()
+    print(found.T.round(3))
+    return found
+
+
+@pytest.mark.parametrize("measure", FALLING + RISING)
+def test_the_measure_follows_the_severity(means, measure):
+    steps = np.diff(means[measure])
+    assert (steps < 0).all() if measure in FALLING else (steps > 0).all()

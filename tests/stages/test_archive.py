@@ -1,0 +1,245 @@
+"""The archive's promises, through the command, on a tiny study."""
+
+import errno
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+from filelock import FileLock
+
+from dysgrade.archive.files import read_csv, read_json
+from dysgrade.archive.stores import read_header
+from dysgrade.cli import main
+
+COMMAND = [sys.executable, "-m", "dysgrade.cli"]
+
+
+def test_a_run_writes_every_model_its_provenance_and_no_absolute_path(finished_project):
+    summary = read_json(finished_project.results / "summary.json")
+    models = summary["models"]
+    subsets = [name for name in models if name.startswith("fusion") and "unreferenced" in name]
+    assert len(subsets) == 15 and all(
+        name.removesuffix("_unreferenced") in models for name in subsets
+    )
+    assert {"majority", "session_nested_permuted", "fusion_permuted", "dysgrade"} <= models.keys()
+    assert (models["fusion"]["speaker"]["n"], models["fusion"]["utterance"]["n"]) == (8, 24)
+    assert summary["synthetic"] is True
+    for store in finished_project.folder.glob("stores/**/*.h5"):
+        assert {"key", "inputs", "config_hash", "commit", "versions"} <= read_header(store).keys()
+    for path in finished_project.files("results", "frozen"):
+        assert str(finished_project.folder.parent) not in path.read_text()
+
+
+def test_a_second_run_of_a_moved_corpus_writes_nothing_and_loads_nothing_heavy(project):
+    before = project.files("results", "frozen", "paper", "stores/shards")
+    code = (
+        f"import sys; from dysgrade.cli import main; assert main({project.arguments()}) == 0; "
+        "assert not {'torch', 'sklearn', 'parselmouth', 'matplotlib'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert project.files("results", "frozen", "paper", "stores/shards") == before
+
+
+def test_another_seed_under_a_used_name_is_refused_and_changes_no_file(project, capsys):
+    before = project.files()
+    assert main(project.arguments("--set", "seed=7")) == 1
+    assert "settings.seed: 42 -> 7" in (message := capsys.readouterr().err)
+    assert "--name" in message and "--refreeze" in message
+    assert project.files() == before
+
+
+def test_a_new_name_repeats_no_feature_and_diff_compares_the_runs(project, capsys):
+    before = project.files("stores/shards")
+    changes = ("--name", "other", "--set", "seed=7", "--set", 'models=["dysgrade"]')
+    assert project.run(*changes) == 0
+    assert project.files("stores/shards") == before
+    assert main(["diff", "mine", "other", "--out", str(project.folder)]) == 0
+    assert "seed: 42 -> 7" in (text := capsys.readouterr().out) and "dysgrade, per speaker" in text
+
+
+def test_a_replaced_recording_is_refused_and_refreezing_redoes_one_speaker(project, capsys):
+    row = project.table().iloc[-1]
+    samples, rate = soundfile.read(path := project.manifest.parent / row.path, dtype="int16")
+    soundfile.write(path, samples[::-1], rate)
+    before = project.files()
+    assert project.run() == 1
+    assert f"speakers.{row.speaker}" in capsys.readouterr().err
+    assert project.files() == before
+    assert project.run("--refreeze", stages=(1, 2, 3, 4)) == 0
+    assert len(project.files("stores/shards/encoded").keys() - before.keys()) == 1
+    assert not (project.results / "predictions").exists()
+    assert any(project.folder.glob("stores/runs/mine/replaced-results-1/predictions/*.csv"))
+
+
+def test_the_same_audio_as_flac_passes_the_guard(project):
+    table = project.table()
+    for path in map(project.manifest.parent.joinpath, table.path):
+        soundfile.write(path.with_suffix(".flac"), *soundfile.read(path, dtype="int16"))
+    table.assign(path=table.path.str.replace(".wav", ".flac")).to_csv(project.manifest, index=False)
+    before = project.files("stores/shards", "frozen")
+    assert project.run(stages=(1, 2, 3, 4)) == 0
+    assert project.files("stores/shards", "frozen") == before
+
+
+def test_a_run_that_is_killed_or_interrupted_ends_with_the_same_results(project):
+    expected = project.contents()
+    for folder in ("stores", "results"):
+        shutil.rmtree(project.folder / folder)
+    stops = {"shards/speech/*.h5": signal.SIGKILL, "runs/*/06_session_nested.h5": signal.SIGINT}
+    for sign, how in stops.items():
+        process = subprocess.Popen([*COMMAND, *project.arguments()], stderr=subprocess.PIPE)
+        while not any(project.folder.glob(f"stores/{sign}")):
+            assert process.poll() is None
+            time.sleep(0.005)
+        process.send_signal(how)
+        assert b"Traceback" not in process.communicate()[1]
+        assert process.returncode in (-signal.SIGKILL, 130)
+    assert project.run() == 0
+    assert project.contents() == expected
+
+
+def test_a_full_disk_a_truncated_store_and_an_edited_result_lose_nothing(
+    project, monkeypatch, capsys
+):
+    expected = project.contents()
+    shard = next(project.folder.glob("stores/shards/tracks/*.h5"))
+    shard.write_bytes(shard.read_bytes()[:2000])
+    (project.results / "predictions" / "dysgrade.csv").write_text("edited")
+
+    def no_space(*_, **__):
+        raise OSError(errno.ENOSPC, "from HDF5")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("h5py.Group.create_group", no_space)
+        assert project.run() == 1
+    assert "No space left on device" in capsys.readouterr().err
+    assert project.run() == 0
+    assert project.contents() == expected
+
+
+def test_two_runs_of_one_name_do_not_overlap(project, capsys):
+    with FileLock(project.folder / "stores" / "runs" / "mine" / "lock"):
+        assert project.run() == 1
+    assert "already running" in capsys.readouterr().err
+
+
+def test_a_stage_names_the_stage_that_it_needs(project, capsys):
+    shutil.rmtree(project.folder / "stores" / "shards" / "encoded")
+    assert project.run(stages=[6]) == 1
+    assert "make stage-4" in capsys.readouterr().err
+
+
+def test_bad_recordings_are_excluded_with_reasons_and_shared_audio_is_named(project, capsys):
+    table, folder = project.table(), project.manifest.parent
+    (folder / "empty.wav").touch()
+    (folder / "text.wav").write_text("no audio here")
+    soundfile.write(folder / "silent.wav", np.zeros(8000), 16_000)
+    shutil.copy(folder / table.path[0], folder / "copy.wav")
+    names = ["empty.wav", "gone.wav", "silent.wav", "text.wav", "copy.wav"]
+    added = table.iloc[[-1] * 5].assign(path=names)
+    pd.concat([table, added]).to_csv(project.manifest, index=False)
+    assert main(["check", str(project.manifest)]) == 0
+    assert "silent.wav: silent" in capsys.readouterr().out
+    assert project.run("--refreeze", "--set", 'models=["dysgrade"]') == 0
+    reasons = read_csv(project.results / "exclusions.csv").set_index("path").reason
+    expected = dict(zip(names, ["empty", "missing", "silent", "unreadable"], strict=False))
+    assert reasons.str.partition(":")[0].to_dict() == expected
+    audit = read_json(project.results / "audit.json")
+    assert audit["duplicates"] == [[table.speaker[0], table.speaker.iloc[-1], 1]]
+    assert sum(row["excluded"] for row in audit["per_class"]) == 4
+
+
+def test_a_class_of_one_is_refused_until_it_is_merged(project, capsys):
+    table = project.table()
+    lost = table.speaker[table.label == "Low"].iloc[0]
+    table[(table.speaker != lost) & (table.control == "0")].to_csv(project.manifest, index=False)
+    assert project.run("--name", "few") == 1
+    advice = capsys.readouterr().err.split("--set '")[1].split("'")[0]
+    assert project.run("--name", "few", "--set", advice, "--set", "folds.smoke=true") == 0
+    results = project.folder / "results" / "few-smoke"
+    assert read_json(results / "corpus.json")["classes"] == ["Very Low", "Mid", "High"]
+    assert read_json(results / "reference.json")["reason"] == "the corpus has no controls"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--data", "nowhere"], "nowhere does not exist"),
+        (["--set", "encoders.base.checkpoint=./nowhere"], "checkpoint folder"),
+        (["--name", "../up"], "cannot name a run"),
+        (["--name", "minsk"], "git tracks"),
+    ],
+)
+def test_a_mistake_gets_a_message_before_any_work(project, capsys, arguments, message):
+    before = project.files()
+    assert project.run(*arguments) == 1
+    assert message in capsys.readouterr().err
+    assert project.files() == before
+
+
+def test_git_sees_nothing_of_a_users_run(project):
+    subprocess.run(["git", "init", "-q"], cwd=project.folder, check=True)
+    status = subprocess.check_output(
+        ["git", "status", "--porcelain"], cwd=project.folder, text=True
+    )
+    assert status.splitlines() == ["?? corpus/", "?? mine.toml"]
+
+
+def test_a_held_out_speakers_audio_changes_no_choice_of_their_fold(project):
+    folds = read_csv(project.results / "folds.csv").query("repeat == 0 and fold == 0")
+    table = project.table()
+    for path in table.path[table.speaker == folds.speaker.iloc[0]]:
+        shutil.copy(project.manifest.parent / table.path[0], project.manifest.parent / path)
+    assert project.run("--name", "other", stages=range(1, 7)) == 0
+    own = "repeat == 0 and fold == 0"
+    for path in project.results.glob("choices/*.csv"):
+        other = project.folder / "results" / "other" / "choices" / path.name
+        assert read_csv(path).query(own).equals(read_csv(other).query(own))
+    for model in ("session_nested", "fusion", "dysgrade"):
+        a, b = (
+            read_csv(project.folder / "results" / run / "predictions" / f"{model}.csv")
+            for run in ("mine", "other")
+        )
+        companions = f"{own} and speaker != '{folds.speaker.iloc[0]}'"
+        assert len(a.query(companions)) and a.query(companions).equals(b.query(companions))
+        assert not a.equals(b)
+
+
+def test_the_how_to_adds_a_feature_without_an_encoder_pass(project, capsys):
+    recordings = read_csv(project.results / "recordings.csv")
+    grade = recordings.speaker.map(
+        read_csv(project.results / "speakers.csv").set_index("speaker")["rank"]
+    )
+    table = pd.DataFrame({"recording": recordings.recording, "mine": grade.fillna(4)})
+    table.to_csv(extra := project.folder / "extra.csv", index=False)
+    before = project.files("stores/shards")
+    assert project.run("--name", "idea", "--set", f"extra_features={extra}") == 0
+    assert project.files("stores/shards") == before
+    assert (project.folder / "results" / "idea" / "predictions" / "fusion_extra.csv").is_file()
+    capsys.readouterr()
+    assert main(["diff", "mine", "idea", "--out", str(project.folder)]) == 0
+    assert "  fusion, per utterance" in capsys.readouterr().out
+
+
+def test_verify_passes_and_then_names_an_edited_number(project, capsys):
+    assert main(project.arguments(command="verify")) == 0
+    summary = read_json(path := project.results / "summary.json")
+    summary["models"]["dysgrade"]["speaker"]["accuracy"] += 0.01
+    path.write_text(json.dumps(summary))
+    assert main(project.arguments(command="verify")) == 1
+    assert "models.dysgrade.speaker.accuracy" in capsys.readouterr().err
+
+
+def test_the_paper_is_rebuilt_without_corpus_or_stores(project):
+    expected = (project.folder / "paper" / "private" / "paper.pdf").read_bytes()
+    for folder in ("corpus", "stores", "paper"):
+        shutil.rmtree(project.folder / folder)
+    assert main(["run", "--stage", "9", "--out", str(project.folder)]) == 0
+    assert (project.folder / "paper" / "private" / "paper.pdf").read_bytes() == expected
