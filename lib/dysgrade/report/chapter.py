@@ -55,32 +55,34 @@ def _models(results: Results) -> Iterator[Block]:
         yield tables.model_table(results, "utterance", official)
     yield audit_tables.paired_table(results)
     if models := tables.shown_graders(results)[:PANELS]:
-        yield _picture(
-            results,
-            "scores",
-            "Each held-out speaker's score in the first repeat. A cross marks a wrong grade, a grey"
-            " bar a model's own interval, and a dotted line a class limit. A model that predicts"
-            " no listener score is shown by its expected class index.",
-            partial(figures.speaker_scores, results=results, models=models),
-            panels=len(models),
-        )
-        panels = [(model, "speaker") for model in models]
-        panels += [
-            (m, "utterance") for m in ("fusion", "hyb_dysnet") if results.scores(m, "utterance")
-        ]
-        yield _picture(
-            results,
-            "confusion",
-            "Confusion matrices, averaged over repeats and shaded by the share of the true class.",
-            partial(figures.confusions, results=results, panels=panels),
-            height=1.5 + 0.13 * min(len(results.classes), 12),
-            panels=len(panels),
-        )
+        yield _scores(results, models)
+        yield _confusions(results, models)
     if len(curve := results.table("prompt_curve.csv")):
         caption = "dysgrade's error when a held-out speaker is graded from fewer prompts."
         yield _picture(results, "prompts", caption, partial(figures.prompt_curve, curve=curve), 1.7)
     yield tables.fusion_table(results)
     yield tables.hyb_dysnet_table(results)
+
+
+def _scores(results: Results, models: list[str]) -> Picture:
+    marks = ", a bar a model's own interval, and a dotted line a class limit"
+    caption = (
+        "Each held-out speaker's score in the first repeat. A cross marks a wrong grade"
+        f"{marks if results.corpus['has_scores'] else ''}. A model that predicts only classes is"
+        " shown by its expected class index."
+    )
+    draw = partial(figures.speaker_scores, results=results, models=models)
+    return _picture(results, "scores", caption, draw, panels=len(models))
+
+
+def _confusions(results: Results, models: list[str]) -> Picture:
+    """Per speaker, and per utterance for the originals' models of utterances."""
+    panels = [(model, "speaker") for model in models]
+    panels += [(m, "utterance") for m in ("fusion", "hyb_dysnet") if results.scores(m, "utterance")]
+    caption = "Confusion matrices, averaged over repeats and shaded by the share of the true class."
+    draw = partial(figures.confusions, results=results, panels=panels)
+    height = 1.5 + 0.13 * min(len(results.classes), 12)
+    return _picture(results, "confusion", caption, draw, height, len(panels))
 
 
 def _network(results: Results) -> Iterator[Block]:

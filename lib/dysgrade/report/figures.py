@@ -41,27 +41,37 @@ def headline(figure: Figure, studies: Sequence[Results]) -> None:
             _estimates(axes, results, models, metric)
         left.set_yticks(range(len(models)), map(title_of, models))
         left.set_ylim(len(models) - 0.4, -0.6)
-        kind = SYNTHETIC if results.synthetic else "recorded speech"
-        left.annotate(
-            f"{label(results.corpus['title'], 64)} ({kind})",
-            (0.005, 1), (0, 15), ("figure fraction", "axes fraction"), "offset points",
-            color=RED if results.synthetic else INK, weight="bold",
-        ).set_in_layout(False)  # fmt: skip
+        _study_title(left, results)
+
+
+def _study_title(axes: Axes, results: Results) -> None:
+    """The figure is shown without the paper, so it says whose speech this is."""
+    title = label(results.corpus["title"], 40)
+    heading = axes.annotate(
+        title, (0.005, 1), (0, 15), ("figure fraction", "axes fraction"), "offset points",
+        color=RED if results.synthetic else INK, weight="bold",
+    )  # fmt: skip
+    about = SYNTHETIC if results.synthetic else results.corpus["population"]
+    aside = axes.annotate(
+        label(about, 118 - len(title)), (1, 0), (6, 0), heading, "offset points",
+        size=7, va="bottom", color=GREY,
+    )  # fmt: skip
+    for text in (heading, aside):
+        text.set_in_layout(False)
 
 
 def _estimates(axes: Axes, results: Results, models: list[str], metric: str) -> None:
-    lowest = 0.0
+    """A value below zero is an arrow at the axis."""
     for row, model in enumerate(models):
         scores = results.scores(model)
         colour = GREY if model in BASELINES else BLUE if model == "dysgrade" else ORANGE
         if (value := scores[metric]) is not None:
             interval = scores["intervals"][metric] or [value, value]
             axes.plot(interval, [row, row], color=colour, solid_capstyle="butt")
-            axes.plot(value, row, "o", color=colour, clip_on=False)
-            lowest = min(lowest, interval[0])
+            axes.plot(max(value, 0), row, "<" if value < 0 else "o", color=colour, clip_on=False)
         axes.text(1.03, row, number(value, 2), va="center", size=7)
-    axes.set(xlim=(lowest, 1))
-    axes.set_title(f"\n{METRICS[metric]} per speaker", size=7, color=GREY, pad=3)
+    axes.set(xlim=(0, 1))
+    axes.set_title(f"\n{METRICS[metric]} per speaker", size=7, pad=3)
     axes.grid(axis="x")
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
@@ -79,16 +89,18 @@ def speaker_scores(figure: Figure, results: Results, models: Sequence[str]) -> N
         axes.plot(x[right], rows["score"][right], "o", color=BLUE, alpha=0.8, markeredgewidth=0)
         axes.plot(x[~right], rows["score"][~right], "x", color=RED)
         if len(rows) <= MOST_NAMED_SPEAKERS:
-            wrong = rows[~right]
-            for speaker, *point in zip(wrong["speaker"], x[~right], wrong["score"], strict=True):
-                axes.annotate(
-                    label(speaker, 12),
-                    (point[0], point[1]),
-                    (3, 2),
-                    textcoords="offset points",
-                    size=5.5,
-                ).set_in_layout(False)
+            _name_points(axes, rows["speaker"][~right], x[~right], rows["score"][~right])
         axes.set(title=title_of(model), ylabel="Held-out score")
+
+
+def _name_points(axes: Axes, names: pd.Series, xs: np.ndarray, ys: pd.Series) -> None:
+    """Each name goes on the side of its point that has more room."""
+    middle = np.mean(axes.get_xlim())
+    for name, x, y in zip(names, xs, ys, strict=True):
+        side, offset = ("right", -4) if x > middle else ("left", 4)
+        axes.annotate(
+            label(name, 12), (x, y), (offset, -2), textcoords="offset points", ha=side, size=5.5
+        ).set_in_layout(False)
 
 
 def recogniser_measures(
@@ -104,11 +116,11 @@ def recogniser_measures(
 
 
 def _truth_axis(axes: Axes, results: Results, ranks: pd.Series, scores: pd.Series) -> np.ndarray:
-    """Where speakers stand: at their listener scores, or else side by side in their classes."""
+    """Where speakers stand: at their true scores, or else side by side in their classes."""
     if results.corpus["has_scores"]:
         for limit in results.corpus["limits"]:
             axes.axvline(limit, color=GREY, linewidth=0.5, linestyle=":")
-        axes.set(xlabel="Listener score")
+        axes.set(xlabel="True score")
         return scores.to_numpy(float)
     _class_ticks(axes, results.classes)
     axes.set(xlabel="True class", xlim=(-0.5, len(results.classes) - 0.5))

@@ -58,7 +58,7 @@ def _overview(studies: Sequence[Results]) -> list[Block]:
     height = sum(0.65 + 0.125 * len(figures.compared_models(study)) for study in shown)
     caption = (
         "Held-out results per speaker, with their intervals. Baselines are grey, and this archive's"
-        " own model is blue."
+        " own model is blue. An arrow marks a value below zero."
     )
     picture = Picture("headline", caption, as_svg(partial(figures.headline, studies=shown), height))
     table = overview(results)

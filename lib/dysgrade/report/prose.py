@@ -13,21 +13,25 @@ from dysgrade.report.document import (
     number,
     sentence,
 )
-from dysgrade.report.names import GRADERS, title_of
+from dysgrade.report.names import GRADERS, METRICS, title_of
 from dysgrade.report.results import Results
 from dysgrade.report.tables import leading_models
 
 
 def abstract(results: Results) -> str:
-    """One sentence on the headline model."""
+    """The headline result, with what it is a result about and what the audit holds against it."""
     about, headline = results.corpus, results.corpus["headline"]
     if not (scores := results.scores(headline)) or about["smoke"]:
         return ""
-    metric, name = ("pearson", "Pearson r") if about["has_scores"] else ("auroc", "AUROC")
-    kind = f"{SYNTHETIC}, " * results.synthetic
+    metric = "pearson" if about["has_scores"] else "auroc"
+    speakers = counted(scores["n"], "speaker")
+    population = SYNTHETIC if results.synthetic else about["population"]
+    faults = listed([title_of(name).lower() for name in results.audit.get("faults", [])])
     return (
-        f"On {about['title']} ({kind}{counted(scores['n'], 'speaker')}), {_named(headline)} reaches"
-        f" macro-F1 {estimate(scores, 'macro_f1')} and {name} {estimate(scores, metric)}."
+        f"{about['title']}: on {speakers} ({population}),"
+        f" {_named(headline)} reaches macro-F1 {estimate(scores, 'macro_f1')} and"
+        f" {METRICS[metric]} {estimate(scores, metric)}"
+        f"{f', but the audit flags {faults}' if faults else ''}."
     )
 
 

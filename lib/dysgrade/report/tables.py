@@ -95,7 +95,7 @@ def model_table(results: Results, level: str, official: bool = False) -> Table:
     protocol = "on the corpus's official split" if official else "in cross-validation"
     return _estimates(
         f"{'official-' * official}{level}s",
-        f"Results per {level} {protocol}. The headline model is in bold.",
+        f"Results per {level} {protocol}.",
         {title_of(model): results.scores(model + suffix, level) for model in models},
         bold=title_of(results.corpus["headline"]),
     )
@@ -115,7 +115,7 @@ def _estimates(name: str, caption: str, scores: Mapping[str, Any], bold: str = "
     scores = {title: values for title, values in scores.items() if values}
     return Table(
         name,
-        caption,
+        caption + " The headline model is in bold." * (bold in scores),
         [MODEL, Column("n"), Column("Repeats"), *_estimate_columns(KEY_METRICS)],
         [
             [title, count(s["n"]), count(s["repeats"]), *(estimate(s, m) for m in KEY_METRICS)]

@@ -68,16 +68,17 @@
 }
 
 #let result-table(data) = {
-  let wide = data.columns.map(c => if c.kind == "estimate" { 2.2 } else { 1 }).sum() > 11
-  set text(size: if wide { 7.4pt } else { 8.3pt }, number-width: "tabular", hyphenate: false)
+  let wide = data.columns.map(c => if c.kind == "estimate" { 2.2 } else { 1 }).sum() >= 10
+  set text(size: if wide { 7.8pt } else { 8.3pt }, number-width: "tabular", hyphenate: false)
   set par(justify: false, leading: 0.4em)
   let sides = data.columns.map(c => (text: left, number: right, estimate: left).at(c.kind))
   // A title over numbers wraps, to leave the width to the names.
   let title(column) = if column.kind == "text" { column.title } else if column.kind == "estimate" {
     align(center, column.title)
-  } else if column.title.len() > 11 {
-    let (first, ..rest) = column.title.split(" ")
-    [#first \ #rest.join(" ")]
+  } else if column.title.len() > 10 and " " in column.title {
+    let words = column.title.split(" ")
+    let half = calc.ceil(words.len() / 2)
+    [#words.slice(0, half).join(" ") \ #words.slice(half).join(" ")]
   } else { column.title }
   let padded(padding) = table(
     columns: data.columns.len(),

@@ -62,7 +62,7 @@ $ hat(s) = b + bold(w)^top bold(z), quad quad P("class" > k) = sigma(a hat(s) - 
 
 Where the study has class limits, the cuts $c_k$ lie at them and $a$ follows from the size of the
 inner folds' residuals. Otherwise a proportional-odds model is fitted to the inner folds' scores.
-The grade is the median class. The same residuals give a conformal interval for the score, which
+The grade is the median class. The same residuals give a conformal 90% interval for the score, which
 widens when recordings are few or a task is missing. The model uses only the speaker's own
 recordings. Two comparators go with it: the mean of _two ridge models_, on the original's recogniser
 measures and on hidden states, and a logistic regression on the _corpus authors' features_, where a corpus has
@@ -76,7 +76,9 @@ models may run fewer repeats, and a paired difference uses only those that both 
 per speaker and per utterance never share a column. Macro metrics average over the classes present,
 and AUROC is one class against the rest. Pearson's $r$ compares a model's score, or else its
 expected class index, with the listeners' score, or else the class index. A dash marks an undefined
-or missing value.
+or missing value. A model that learns nothing predicts its training mean, which moves against the
+held-out speakers. Its pooled $r$ is then negative, down to $-1$ with leave-one-out, and so a
+difference in $r$ from such a baseline overstates the gain.
 
 Brackets hold #content.confidence intervals. A share of speakers, such as speaker accuracy, gets the
 exact binomial interval. Every other interval is the percentile interval of #content.resamples
