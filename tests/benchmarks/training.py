@@ -33,7 +33,7 @@ from dysgrade.studies.settings import FrontEnd
 
 WINDOW_SAMPLES, WINDOW_FRAMES = 64_000, 401
 CLASSES = 4  # the words have no labels, and a step costs the same for any
-WORDS = {"cpu": 8, "cuda": 32}  # in a batch
+WORDS = {"cpu": 6, "cuda": 32}  # in a batch
 
 Step = Callable[[], object]
 
@@ -42,9 +42,8 @@ def cases(data: Path, checkpoint: Path, device) -> dict[str, tuple[Step, Step]]:
     """Both in float32 on a CPU, and both in mixed precision on a GPU."""
     device = torch.device(device)
     words = read_words(data / "speech-commands", WORDS[device.type])
-    return {
-        "training": (plain_step(words, checkpoint, device), our_step(words, checkpoint, device))
-    }
+    ours = our_step(words, checkpoint, device)
+    return {"training": (plain_step(words, checkpoint, device), ours)}
 
 
 def read_words(folder, count):

@@ -48,10 +48,10 @@ def test_only_the_adapters_and_the_new_layers_change(backbone):
 
 
 def test_the_model_overfits_one_batch_of_noise_with_all_classes(steady_trainer):
-    trainer = steady_trainer(signal=0, head_rate=3e-3)
+    trainer = steady_trainer(signal=0)
     rows = trainer.fold.split.train[::4]
     truth = trainer.fold.truth(rows)
-    losses = [trainer.learn(rows)["ordinal_loss"] for _ in range(80)]
+    losses = [trainer.learn(rows)["ordinal_loss"] for _ in range(60)]
     assert set(truth) == {0, 1, 2, 3}
     assert np.mean(losses[-10:]) < 0.5 * losses[0]
     assert list(trainer.predict(rows)["decision"]) == list(truth)
