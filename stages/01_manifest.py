@@ -3,7 +3,7 @@
 import pandas as pd
 
 from dysgrade.archive.run import Run
-from dysgrade.archive.steps import Step
+from dysgrade.archive.steps import STORED, Files, Step
 
 from .shared import has_scores, step
 
@@ -14,19 +14,20 @@ def main(run: Run) -> None:
         f"{len(run.exclusions)} excluded",
         *(f"\n  {note}" for note in run.notes),
     )
-    this = plan(run)
-    if this.is_current():
-        return
+    plan(run).update(lambda: tables(run))
+
+
+def tables(run: Run) -> Files:
     speakers = run.speakers.assign(rank=run.speakers["rank"].astype("Int64").replace(-1, pd.NA))
     columns = ["label", "rank", "score", "control", "age", "sex", "recordings"]
-    files = {
+    return {
         "corpus.json": describe(run),
         "speakers.csv": speakers[columns].reset_index(),
         "recordings.csv": run.manifest[["recording", "speaker", "text", "task"]],
         "folds.csv": fold_table(run),
         "exclusions.csv": run.exclusions,
+        STORED: run.manifest.drop(columns="path").to_dict("records"),
     }
-    this.save(files, rows=run.manifest.drop(columns="path").to_dict("records"))
 
 
 def plan(run: Run) -> Step:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from dysgrade.archive.run import Run
-from dysgrade.archive.steps import Files
+from dysgrade.archive.steps import Files, Step
 from dysgrade.features import sets
 from dysgrade.features.clip import SAMPLE_RATE
 
@@ -12,9 +12,12 @@ from .survey import group_of
 
 
 def main(run: Run) -> None:
-    speech = sets.speech(run.study)
-    ensure(run, speech)
-    step(run, 2, "speech", [speech]).update(lambda: count_per_class(run))
+    ensure(run, sets.speech(run.study))
+    plan(run).update(lambda: count_per_class(run))
+
+
+def plan(run: Run) -> Step:
+    return step(run, 2, "speech", [sets.speech(run.study)])
 
 
 def count_per_class(run: Run) -> Files:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from dysgrade.archive.parallel import run_jobs
 from dysgrade.archive.run import Run
+from dysgrade.archive.steps import STORED, Files
 from dysgrade.archive.stores import stream_column
 from dysgrade.features import sets
 from dysgrade.features.reference import distances_from_controls, referenced
@@ -20,14 +21,14 @@ LONGEST_FOR_DTW_S = 60  # its cost grows with the square of the length
 
 
 def main(run: Run) -> None:
-    this = reference_step(run)
-    if this.is_current():
-        return
+    reference_step(run).update(lambda: relative_to_controls(run))
+
+
+def relative_to_controls(run: Run) -> Files:
     manifest = run.manifest.assign(control=run.manifest.speaker.map(run.speakers.control))
     if reason := why_no_reference(run, manifest):
         print(f"  No control reference: {reason}.")
-        this.save({"reference.json": {"used": False, "reason": reason}})
-        return
+        return {"reference.json": {"used": False, "reason": reason}}
 
     prompts, control = manifest.prompt.to_numpy(), manifest.control.to_numpy()
     matrices, distances = {}, pd.DataFrame({"dtw": dtw(run, manifest)})
@@ -35,11 +36,11 @@ def main(run: Run) -> None:
         for variant, features in variants.items():
             matrices[f"{branch}.{variant}"] = z = referenced(features, prompts, control)
             distances[f"distance_{branch}"] = z[:, -1]  # the last variant's stands for the branch
-    files = {
+    return {
         "reference.json": {"used": True, "reason": ""},
         "reference.csv": distances.groupby(manifest.speaker).mean().reset_index(),
+        STORED: [matrices] if matrices else [],
     }
-    this.save(files, rows=[matrices] if matrices else [])
 
 
 def why_no_reference(run: Run, manifest: pd.DataFrame) -> str:

@@ -4,6 +4,7 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
+from dysgrade.archive.files import keep_out_of_git
 from dysgrade.archive.memo import Memo
 from dysgrade.archive.parallel import Workers
 from dysgrade.corpora import finding
@@ -19,16 +20,9 @@ from .survey import check_classes, group_of, survey
 
 
 def run(options: Namespace) -> None:
-    if not options.study and (options.data or options.name):
-        raise UserError("--data and --name need a study, such as 'words' or 'vowels' (STUDY=).")
     asked = [options.stage] if options.stage else DEFAULT_STAGES
-    workers = Workers(options.workers, options.scheduler)
-    out = options.out.absolute()
     if numbers := [number for number in asked if number != 9]:
-        for study in _studies(options):
-            request = Request(
-                study, out, options.data, options.name, options.refreeze, workers, max(numbers) > 5
-            )
+        for request in _requests(options, needs_labels=max(numbers) > 5):
             run_study(request, numbers)
     if 9 in asked:
         build_paper(options.out, force=options.stage == 9)
@@ -61,6 +55,47 @@ def check(options: Namespace) -> None:
         print(f"  {row.path}: {row.reason}")
     if study:
         check_classes(speakers, corpus.classes)
+
+
+def init(options: Namespace) -> None:
+    from dysgrade.corpora.draft import draft_study
+
+    print(*draft_study(options.folder, options.sheet, options.out), sep="\n")
+
+
+def assess(options: Namespace) -> None:
+    from dysgrade.assess import command
+
+    print(*command(**{k: v for k, v in vars(options).items() if k != "command"}), sep="\n")
+
+
+def fetch(options: Namespace) -> None:
+    from dysgrade.corpora.download import fetch_corpus
+
+    keep_out_of_git(options.out / "data")
+    fetch_corpus(options.corpus, target := options.out / "data" / options.corpus)
+    print(f"{target} is ready: make all STUDY={options.corpus}")
+
+
+def diff(options: Namespace) -> None:
+    from .comparing import compare_runs
+
+    print(*compare_runs(options.out, *options.runs), sep="\n")
+
+
+def verify(options: Namespace) -> None:
+    from .verifying import verify_run
+
+    for request in _requests(options, needs_labels=True):
+        verify_run(request, network=options.stage == 7)
+
+
+def _requests(options: Namespace, needs_labels: bool) -> list[Request]:
+    if not options.study and (options.data or options.name):
+        raise UserError("--data and --name need a study, such as 'words' or 'vowels' (STUDY=).")
+    workers, refreeze = Workers(options.workers, options.scheduler), vars(options).get("refreeze")
+    where = (options.out.absolute(), options.data, options.name)
+    return [Request(s, *where, bool(refreeze), workers, needs_labels) for s in _studies(options)]
 
 
 def _studies(options: Namespace) -> list[Study]:

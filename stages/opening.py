@@ -19,7 +19,7 @@ from dysgrade.archive.parallel import Workers
 from dysgrade.archive.run import Run
 from dysgrade.corpora import finding
 from dysgrade.corpora.extra import read_extra_features
-from dysgrade.corpora.labels import resolve_labels, select_speech
+from dysgrade.corpora.labels import merged_limits, resolve_labels, select_speech
 from dysgrade.corpora.records import GENERATED_MARKER, Corpus
 from dysgrade.errors import UserError, some
 from dysgrade.evaluation.folds import make_partitions, official_partition
@@ -51,7 +51,7 @@ def open_run(request: Request) -> Iterator[Run]:
     frozen = out / "frozen" / f"{name}.json"
     guard.check(frozen, {"settings": study.in_use()}, request.refreeze)
 
-    location = _location(request)
+    location = corpus_location(request)
     memo = Memo(out / "stores" / "files.json")
     checkpoints = {e.name: find_checkpoint(e.checkpoint, memo) for e in study.encoders}
     corpus = _read(request, location)
@@ -82,7 +82,7 @@ def _check_name(name: str, study: Study) -> None:
         raise UserError(f"git tracks the run '{name}', which is a public one. Use another --name.")
 
 
-def _location(request: Request) -> Path:
+def corpus_location(request: Request) -> Path:
     source, stores = request.study.corpus, request.out / "stores"
     if finding.is_generated(source):
         if request.data:
@@ -142,6 +142,7 @@ def _assemble(request: Request, corpus: Corpus, found: Survey, checkpoints: dict
         speakers=speakers,
         exclusions=found.exclusions,
         classes=corpus.classes,
+        limits=merged_limits(study.labels) if corpus.classes else (),
         partitions=tuple(partitions),
         official=official_partition(truth, held_out, study.folds.k, study.seed)
         if has_split

@@ -13,6 +13,7 @@ from dysgrade.archive.run import Run
 from dysgrade.archive.steps import Step, not_ready
 from dysgrade.archive.stores import read_header, read_store, write_store
 from dysgrade.errors import UserError
+from dysgrade.evaluation.folds import Partition
 from dysgrade.evaluation.predictions import Cohort
 from dysgrade.features.audio import read_sound
 from dysgrade.features.clip import Clip, Row
@@ -96,6 +97,17 @@ def cohort(run: Run) -> Cohort:
         owner=owner,
         recording_scores=np.where(rated, recordings.score, scores[owner]),
     )
+
+
+def challenge_speakers(run: Run) -> list[str]:
+    """The unlabelled test speakers of a challenge. One without audio gets no grade."""
+    return list(run.speakers.index[(run.speakers.split == "test") & (run.speakers.recordings > 0)])
+
+
+def protocols(run: Run, repeats: int | None = None) -> list[tuple[str, Partition]]:
+    """Each partition with the suffix of its models' names: the repeats, then any official split."""
+    official = [("_official", run.official)] if run.official else []
+    return [("", partition) for partition in run.partitions[:repeats]] + official
 
 
 def step(

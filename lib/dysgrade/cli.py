@@ -73,6 +73,34 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("path", type=_path)
     check.add_argument("--study", help="read it as this study does (default: by its layout)")
 
+    init = command("init", "draft a manifest and a study for your own recordings")
+    init.add_argument("folder", type=_path)
+    init.add_argument("--sheet", type=_path, help="a CSV or XLSX file with a row per patient")
+    init.add_argument("--out", type=_path, default=Path(), help="receives the drafts")
+
+    assess = command("assess", "measure new speakers and, given a model, grade them")
+    assess.add_argument("path", type=_path, help="a manifest, a Kaldi folder or one recording")
+    assess.add_argument("--model", type=_path, help="a run's model.json")
+    assess.add_argument("--out", type=_path, required=True, help="receives the report")
+    assess.add_argument("--text", default="", help="what one recording says")
+    assess.add_argument("--task", default="", help="one recording's vowel or syllable train")
+    assess.add_argument("--start", type=float, help="seconds into one recording")
+    assess.add_argument("--end", type=float)
+    assess.add_argument("--language", help="of the speech, such as en (default: the model's)")
+    assess.add_argument("--checkpoint", help="a local copy of the model's checkpoint")
+
+    diff = command("diff", "show how two runs' settings and results differ")
+    diff.add_argument("runs", nargs=2, metavar="RUN")
+    diff.add_argument("--out", type=_path, default=Path(), help="holds frozen/ and results/")
+
+    verify = command("verify", "recompute a run in a scratch folder and compare its results")
+    study_options(verify)
+    work_options(verify)
+
+    fetch = command("fetch", "build a public corpus under data/ from its owner's repository")
+    fetch.add_argument("corpus", choices=("minsk", "speechocean"))
+    fetch.add_argument("--out", type=_path, default=Path(), help="receives data/")
+
     study_options(command("models", "download a study's checkpoints ahead of time"))
     return parser
 

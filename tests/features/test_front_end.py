@@ -16,6 +16,7 @@ from dysgrade.features.clip import Clip
 from dysgrade.features.encoder import standardise
 from dysgrade.features.encoding import pieces
 from dysgrade.features.in_memory import Measurements
+from dysgrade.features.spans import describe_spans
 from dysgrade.features.tracks import functionals, segmental_track, suprasegmental_track
 from dysgrade.studies.loading import load_study
 
@@ -121,3 +122,11 @@ def test_another_language_or_no_head_gives_no_scores_and_the_reason(tmp_path, cl
     (row,) = measure(load_study("words"), headless, clips[:1])
     assert np.isnan(row["cer"]) and "CTC head" in row["reason"]
     assert np.isfinite(row["all"]).all()
+
+
+def test_speech_that_the_detector_missed_does_not_count_as_background():
+    room = np.random.default_rng(0).normal(0, 0.001, 32_000)
+    missed = room + np.pad(0.2 * np.sin(np.arange(12_000) / 5), (16_000, 4000))
+    clean, leaky = (describe_spans(x, lambda margin: [(4000, 12_000)]) for x in (room, missed))
+    assert leaky["noise_db"] == pytest.approx(clean["noise_db"], abs=0.3)
+    np.testing.assert_allclose(leaky["nonspeech"], clean["nonspeech"], atol=1.5)

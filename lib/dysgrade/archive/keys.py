@@ -1,9 +1,9 @@
 """Keys that say whether stored work is still current, and the provenance stored with it."""
 
+import ast
 import hashlib
 import json
 import platform
-import re
 import subprocess
 from collections.abc import Iterable
 from functools import cache
@@ -15,7 +15,7 @@ from dysgrade.archive.files import digest_of
 
 PACKAGE = Path(__file__).parents[1]
 RECORDED_LIBRARIES = (
-    "dysgrade", "h5py", "librosa", "lightgbm", "numpy", "onnxruntime", "opensmile", "pandas",
+    "dysgrade", "h5py", "lightgbm", "numpy", "onnxruntime", "opensmile", "pandas",
     "peft", "praat-parselmouth", "scikit-learn", "scipy", "silero-vad", "torch", "transformers",
 )  # fmt: skip
 
@@ -38,8 +38,7 @@ def modules_used_by(module: str) -> list[str]:
     while waiting:
         if (name := waiting.pop()) not in found:
             found.add(name)
-            imports = re.findall(rf"from dysgrade\.{room}\.(\w+) import", _source_text(name))
-            waiting += [f"{room}/{imported}.py" for imported in imports]
+            waiting += [path for path in _imported_files(name) if path.startswith(f"{room}/")]
     return sorted(found)
 
 
@@ -62,8 +61,14 @@ def provenance() -> dict[str, Any]:
 
 
 @cache
-def _source_text(name: str) -> str:
-    return (PACKAGE / name).read_text(encoding="utf-8")
+def _imported_files(name: str) -> list[str]:
+    modules = []
+    for node in ast.walk(ast.parse((PACKAGE / name).read_bytes())):
+        if isinstance(node, ast.ImportFrom) and node.module:
+            modules += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+    own = [module.removeprefix("dysgrade.") for module in modules if module.startswith("dysgrade.")]
+    paths = [f"{module.replace('.', '/')}.py" for module in own]
+    return [path for path in paths if (PACKAGE / path).is_file()]
 
 
 @cache

@@ -26,6 +26,7 @@ class Run:
     speakers: pd.DataFrame
     exclusions: pd.DataFrame
     classes: tuple[str, ...]
+    limits: tuple[float, ...]  # the scores that divide the classes, if the study has any
     partitions: tuple[Any, ...]  # evaluation.folds.Partition, one per repeat
     official: Any  # the corpus's own split as a Partition, or None
     checkpoints: Mapping[str, Any]  # features.checkpoints.Checkpoint, by encoder name
@@ -34,12 +35,6 @@ class Run:
     notes: tuple[str, ...] = ()
     corpus_features: pd.DataFrame | None = field(default=None)
     extra_features: pd.DataFrame | None = field(default=None)  # one row per manifest row
-
-    @property
-    def limits(self) -> tuple[float, ...]:
-        """The scores that divide the classes. Merging classes leaves them unusable."""
-        limits = self.study.labels.limits
-        return limits if len(limits) == len(self.classes) - 1 else ()
 
     @property
     def results(self) -> Path:

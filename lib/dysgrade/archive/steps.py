@@ -1,6 +1,6 @@
 """A stage's share of results/<run>/: written under a key, and skipped while that key holds."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from dysgrade.errors import UserError
 
 # Result files by their path under results/<run>/: a table, or anything that JSON holds.
 Files = Mapping[str, Any]
+STORED = ""  # in place of a path: rows that go into the step's store, and not into the results
 
 
 def not_ready(run: Run, stage: int) -> UserError:
@@ -59,9 +60,10 @@ class Step:
         if not self.is_current():
             self.save(compute())
 
-    def save(self, files: Files, rows: Sequence[Mapping[str, Any]] = ()) -> None:
+    def save(self, files: Files) -> None:
         """The store goes last, so an interrupted step is never taken for a finished one."""
-        results = self.run.results
+        results, files = self.run.results, dict(files)
+        rows = files.pop(STORED, [])
         for name in (read_header(self.store) or {}).get("files", {}).keys() - files.keys():
             (results / name).unlink(missing_ok=True)
         for name, content in files.items():

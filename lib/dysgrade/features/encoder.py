@@ -1,6 +1,8 @@
 """wav2vec 2.0 without padding: our front end and batching around transformers' own layers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,8 @@ from torch.nn import functional as F
 
 from dysgrade.errors import UserError
 from dysgrade.features.kernels import Packing, packed_attention, use_onednn
+
+TILE_FRAMES = 64
 
 transformers.AttentionInterface.register("packed", packed_attention)
 
@@ -34,6 +38,9 @@ class FrontEnd(nn.Module):
         self.norms = nn.ModuleList(getattr(layer, "layer_norm", nn.Identity()) for layer in layers)
         products = [self._as_linear(layer.conv) for layer in layers]
         self.first, self.rest = products[0], nn.ModuleList(products[1:])
+        self.reach, self.hop = 1, 1  # of one output frame, in frames of the first layer
+        for kernel, stride in self.windows[1:]:
+            self.reach, self.hop = self.reach + (kernel - 1) * self.hop, self.hop * stride
 
     @staticmethod
     def _as_linear(conv: nn.Conv1d) -> nn.Linear:
@@ -45,22 +52,32 @@ class FrontEnd(nn.Module):
 
     def forward(self, waveform: Tensor) -> Tensor:
         """(samples,) to (frames, channels)."""
-        x = self.activation(self._first_layer(waveform.unfold(0, *self.windows[0])))
+        patches, first_layer = self._first_layer(waveform.unfold(0, *self.windows[0]))
+        frames = (len(patches) - self.reach) // self.hop + 1
+        # On a CPU, whole-recording arrays miss the cache and fragment the heap by gigabytes.
+        tiles = 1 if waveform.is_cuda else ceil(frames / TILE_FRAMES)
+        edges = [frames * tile // tiles for tile in range(tiles + 1)]
+        spans = [slice(a * self.hop, (b - 1) * self.hop + self.reach) for a, b in pairwise(edges)]
+        return torch.cat([self._later_layers(first_layer(patches[span])) for span in spans])
+
+    def _first_layer(self, patches: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+        """The patches, and the layer as a function that acts on each patch alone."""
+        norm, weight = self.norms[0], self.first.weight
+        if not isinstance(norm, nn.GroupNorm):
+            return patches.to(weight.dtype), lambda x: norm(self.first(x))
+        # Each channel is normalised over time. Its variance follows from the covariance of the
+        # ten-sample patches, so the norm folds into the weights.
+        centred, exact = (patches - patches.mean(0)).double(), weight.double()
+        variance = ((exact @ (centred.T @ centred / len(centred))) * exact).sum(1)
+        scaled = (exact * (norm.weight * (variance + norm.eps).rsqrt())[:, None]).to(weight.dtype)
+        return centred.to(weight.dtype), lambda x: F.linear(x, scaled, norm.bias)
+
+    def _later_layers(self, x: Tensor) -> Tensor:
+        x = self.activation(x)
         for window, product, norm in zip(self.windows[1:], self.rest, self.norms[1:], strict=True):
             patches = x.unfold(0, *window).transpose(1, 2).flatten(1).contiguous()
             x = self.activation(norm(product(patches)))
         return x
-
-    def _first_layer(self, patches: Tensor) -> Tensor:
-        norm, weight = self.norms[0], self.first.weight
-        if not isinstance(norm, nn.GroupNorm):
-            return norm(self.first(patches.to(weight.dtype)))
-        # Each channel is normalised over time. Its variance follows from the covariance of the
-        # ten-sample patches, which spares two passes over the largest array of the network.
-        centred, exact = (patches - patches.mean(0)).double(), weight.double()
-        variance = ((exact @ (centred.T @ centred / len(centred))) * exact).sum(1)
-        scaled = exact * (norm.weight * (variance + norm.eps).rsqrt())[:, None]
-        return F.linear(centred.to(weight.dtype), scaled.to(weight.dtype), norm.bias)
 
 
 class Encoder(nn.Module):

@@ -13,8 +13,8 @@ from rapidfuzz.distance import Levenshtein
 from torchaudio.functional import forced_align, merge_tokens
 
 from dysgrade.features.clip import Clip, Row
-from dysgrade.features.prompts import sounds_alike, spoken_form
 from dysgrade.features.names import RECOGNISER_MEASURES
+from dysgrade.features.prompts import sounds_alike, spoken_form
 
 DELIMITER = "|"
 WORST_NLL_PER_LETTER = 50.0  # also what an impossible alignment scores
@@ -85,9 +85,8 @@ def score(
         return _unscored("the recogniser cannot spell the prompt")
     target = torch.tensor([[alphabet.ids[letter] for letter in letters]])
     emissions, frames = torch.tensor(log_posteriors), len(log_posteriors)
-    nll = torch.nn.functional.ctc_loss(
-        emissions[:, None], target, (frames,), (len(letters),), alphabet.blank, "sum"
-    ).item()
+    loss = torch.nn.CTCLoss(alphabet.blank, reduction="sum")
+    nll = loss(emissions[:, None], target, (frames,), (len(letters),)).item()
 
     letter_scores, letter_frames = np.zeros(len(prompt)), np.zeros((len(prompt), 2), dtype=int)
     if np.isfinite(nll):

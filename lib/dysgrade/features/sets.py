@@ -42,6 +42,8 @@ class FeatureSet:
 
 
 def speech(study: Study) -> FeatureSet:
+    if study.speech == "vowels":
+        return FeatureSet("speech", 2, "vowel_span.vowel_span", ("scipy",), releases_gil=True)
     settings = {"vad_min_peak": study.front_end.vad_min_peak}
     libraries = ("silero-vad", "onnxruntime", "scipy")
     return FeatureSet("speech", 2, "speech.speech", libraries, settings, releases_gil=True)
@@ -53,8 +55,8 @@ def acoustics(study: Study, name: str) -> FeatureSet:
         settings = study.front_end.model_dump(include={"window_s", "undefined_as_zero"})
         return FeatureSet(name, 3, "tracks.tracks", praat, settings, inputs=(speech(study),))
     if name == "voice":
-        return FeatureSet(name, 3, "voice.voice", praat, inputs=(speech(study),))
-    return FeatureSet(name, 3, f"descriptors.{name}", ("opensmile", "librosa", "scipy"))
+        return FeatureSet(name, 3, "voice.voice", praat)
+    return FeatureSet(name, 3, f"descriptors.{name}", ("opensmile", "scipy"))
 
 
 def encoded(study: Study, encoder: EncoderPass, checkpoint: Checkpoint) -> FeatureSet:

@@ -10,6 +10,7 @@ from dysgrade.features.spectra import BANDS, HOP, decibels, mel_power
 MARGINS_MS = {"tight": 30, "wide": 150}
 SHORTEST_SPEECH_MS = 100
 FEWEST_NOISE_FRAMES = 5
+BACKGROUND_RANGE_DB = 6
 
 Segments = list[tuple[int, int]]
 
@@ -32,11 +33,13 @@ def _quality(audio: np.ndarray, spans: Row) -> Row:
     centres = np.arange(len(power)) * HOP
     outside = (centres < spans["wide_start"]) | (centres > spans["wide_end"])
     inside = (centres >= spans["tight_start"]) & (centres <= spans["tight_end"])
-    noise_db, nonspeech = np.nan, np.full(2 * BANDS, np.nan)
+    noise_db, nonspeech = np.nan, np.full(BANDS, np.nan)
     if outside.sum() >= FEWEST_NOISE_FRAMES:
-        levels = decibels(power[outside])
-        noise_db = float(np.median(decibels(power[outside].sum(axis=1))))
-        nonspeech = np.concatenate([levels.mean(axis=0), levels.std(axis=0)])
+        # The detector misses more of impaired speech. Left in, that would pass for a confound.
+        levels = decibels(power[outside].sum(axis=1))
+        background = levels <= np.percentile(levels, 10) + BACKGROUND_RANGE_DB
+        noise_db = float(np.median(levels[background]))
+        nonspeech = np.median(decibels(power[outside][background]), axis=0)
     return {
         "noise_db": noise_db,
         "snr_db": float(decibels(power[inside].sum(axis=1).mean())) - noise_db,

@@ -104,6 +104,10 @@ def _read(analysis: parselmouth.Sampled, values: np.ndarray, times: np.ndarray) 
     The nearer frame must be defined, and stands alone where the farther one is not.
     """
     position = (times - analysis.x1) / analysis.dx + 1
+    if isinstance(analysis, parselmouth.Vector):  # these include the outer edges of their frames
+        first = analysis.x1 - 0.5 * analysis.dx
+        inside = (times >= first) & (times <= first + analysis.nx * analysis.dx)
+        position = np.where(inside, position.clip(1, analysis.nx), 0)
     left = np.floor(position).astype(int)
     phase = position - left
     padded = np.concatenate([[np.nan], values, [np.nan]])
