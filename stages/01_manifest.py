@@ -12,7 +12,8 @@ def main(run: Run) -> None:
     print(
         f"  {len(run.manifest)} recordings of {len(run.speakers)} speakers; "
         f"{len(run.exclusions)} excluded",
-        *(f"\n  {note}" for note in run.notes),
+        *run.notes,
+        sep="\n  ",
     )
     plan(run).update(lambda: tables(run))
 

@@ -154,7 +154,9 @@ def _assemble(request: Request, corpus: Corpus, found: Survey, checkpoints: dict
             corpus.classes,
             [(p.part.tolist(), p.tested) for p in partitions],
         ),
-        synthetic=(corpus.root / GENERATED_MARKER).is_file(),
+        synthetic=any(
+            (f / GENERATED_MARKER).is_file() for f in (corpus.root, *corpus.root.parents)
+        ),
         notes=(*corpus.notes, *notes),
         corpus_features=corpus.features,
         extra_features=read_extra_features(Path(extra), found.manifest) if extra else None,

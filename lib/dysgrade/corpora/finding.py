@@ -50,7 +50,7 @@ def generate(source: Source, folder: Path) -> None:
 def read_corpus(source: Source, path: Path, unpack_to: Path) -> Corpus:
     if not path.exists():
         raise UserError(f"{path} does not exist. Give the corpus with --data, or DATA= for make.")
-    path = path.absolute()
+    path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     match source.reader:
         case "uaspeech":
             from dysgrade.corpora.uaspeech import read_uaspeech
