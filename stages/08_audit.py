@@ -4,7 +4,7 @@ import platform
 from typing import Any
 
 from dysgrade.archive.files import read_json
-from dysgrade.archive.keys import code_key, modules_used_by, provenance
+from dysgrade.archive.keys import code_key, provenance
 from dysgrade.archive.run import Run
 from dysgrade.archive.steps import Files, Step
 from dysgrade.archive.stores import read_header
@@ -17,8 +17,9 @@ ROOMS = ("archive", "corpora", "evaluation", "features", "models", "studies")
 SOURCES = (
     "stages/auditing.py",
     "stages/export.py",
-    *modules_used_by("evaluation/findings.py"),
-    *modules_used_by("models/linear.py"),
+    "evaluation/*.py",
+    "models/*.py",
+    "features/shown.py",
 )
 
 
