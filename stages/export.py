@@ -12,6 +12,7 @@ from dysgrade.archive.run import Run
 from dysgrade.archive.steps import Step
 from dysgrade.archive.stores import read_store
 from dysgrade.evaluation.agreement import main_metrics
+from dysgrade.features.design import timing_table
 from dysgrade.features.shown import speaker_measures
 from dysgrade.models.envelope import Envelope, block_of, fit_envelopes
 from dysgrade.models.grader import Grader
@@ -33,6 +34,7 @@ def exported_model(run: Run, fitted: Step, audit: dict[str, Any]) -> dict[str, A
     held_out = read_csv(run.results / "predictions/dysgrade.csv").query("level == 'speaker'")
     features = features_of(run)
     shown, ranks = _shown(run, grader, features, held_out), run.speakers["rank"]
+    timing = timing_table(study, run.manifest, partial(load, run))
     limits = run.limits if has_scores(run) else ()
     return Model(
         trained_on=Training(
@@ -40,6 +42,7 @@ def exported_model(run: Run, fitted: Step, audit: dict[str, Any]) -> dict[str, A
             synthetic=run.synthetic,
             speakers=graded.speaker.nunique(),
             recordings=len(graded),
+            median_speech_s=timing.speech_s[graded_rows(run)].median(),
         ),
         features=_settings(run),
         revisions={name: checkpoint.revision for name, checkpoint in run.checkpoints.items()},

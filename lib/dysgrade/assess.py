@@ -23,7 +23,7 @@ from dysgrade.features.design import Checkpoints, design
 from dysgrade.features.in_memory import Measurements
 from dysgrade.features.inspection import inspect
 from dysgrade.features.profile import MEASURES
-from dysgrade.features.shown import PROMPTED, SHOWN, in_units, speaker_measures
+from dysgrade.features.shown import PROMPTED, SHOWN, band_in_units, in_units, speaker_measures
 from dysgrade.features.sketch import sketch
 from dysgrade.models.model_file import Model, parse_model
 from dysgrade.models.ranges import FEWEST_SPEAKERS, Ranges, ranges_of
@@ -241,7 +241,8 @@ def _measure_speaker(
         reason = unfit_speech(model, language, [row["task"] for row, _ in usable])
     else:
         reason = "no model was given"
-    verdict, measures = Verdict(reason=reason), {}
+    verdict = Verdict(reason=reason)
+    measures: Row = {}
     for kind, plan in plans.items():
         if own := [(row, clip) for row, clip in usable if row["kind"] == kind]:
             rows, clips = zip(*own, strict=True)
@@ -249,7 +250,7 @@ def _measure_speaker(
             arguments = (plan.study, plan.checkpoints, table)
             for row, found in zip(rows, inspect(*arguments, clips, read), strict=True):
                 row |= found
-            measures |= speaker_measures(*arguments, read).iloc[0].to_dict()
+            measures.update(speaker_measures(*arguments, read).iloc[0])
             if plan.model and not reason:
                 verdict = judge(plan.model, design(*arguments, read), rows)
     given = {"given_score": speaker.score, "score": np.nan, "recordings": len(usable)}
@@ -280,11 +281,11 @@ def _assemble(
     ranges, notes = _ranges(table.loc[table.control, [*shown, "score"]], model)
     if narrow := sum(row.get("rate_hz", SAMPLE_RATE) < SAMPLE_RATE for row in recordings):
         notes.append(f"{narrow} recordings are sampled under 16 kHz. Compare only like with like.")
-    table = table.assign(**{key: in_units(key, table[key]) for key in shown})
     per_recording = [key for key in (*PROMPTED, *MEASURES) if any(key in r for r in recordings)]
+    listed = recording_table(recordings, per_recording)
     return Assessment(
-        speakers=table,
-        recordings=recording_table(recordings, per_recording),
+        speakers=in_units(table, listed),
+        recordings=listed,
         ranges=ranges,
         agreement=_agreement(corpus, table, model) if model else None,
         notes=(*corpus.notes, *notes),
@@ -305,7 +306,7 @@ def _ranges(controls: pd.DataFrame, model: Model | None) -> tuple[pd.DataFrame, 
     elif model:
         groups.append(("Study's controls", -1, model.control_ranges))
     rows = [
-        (group, rank, key, spread.speakers, *in_units(key, spread.band()))
+        (group, rank, key, spread.speakers, *band_in_units(key, spread.band()))
         for group, rank, ranges in groups
         for key, spread in ranges.items()
     ]

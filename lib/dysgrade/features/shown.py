@@ -1,6 +1,5 @@
 """The measures that a person reads, built alike for a study and for a new speaker."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from math import inf
 
@@ -79,9 +78,24 @@ def speaker_measures(
     return pd.DataFrame(index=sorted(set(recordings.speaker)))
 
 
-def in_units(key: str, values: Iterable[float]) -> list[float]:
-    """A key that names no measure, such as the score's, keeps its values."""
+def in_units(speakers: pd.DataFrame, recordings: pd.DataFrame) -> pd.DataFrame:
+    """Replace a profile's values, which are logged and floored, by their recordings' means."""
+    means = {}
+    for key in SHOWN.keys() & set(speakers.columns):
+        task, _, measure = key.partition(".")
+        if task in TASKS:
+            own = recordings[recordings.task == task]
+            means[key] = speakers.speaker.map(own.groupby("speaker")[measure].mean())
+    return speakers.assign(**means)
+
+
+def band_in_units(key: str, band: tuple[float, float, float]) -> list[float]:
+    """A range's low end, middle and high end. The score's, which is no measure, is kept."""
     if not (shown := SHOWN.get(key)):
-        return list(values)
-    converted = list(values) if key in PROMPTED else [profile.in_units(key, v) for v in values]
-    return np.clip(converted, shown.lowest, shown.highest).tolist()
+        return list(band)
+    values = list(band)
+    if key not in PROMPTED and (floor := profile.describe(key).log_floor):
+        values = [profile.in_units(key, value) for value in band]
+        if round(values[0] / floor, 6) <= 1:  # the floor stands for everything under it
+            values[0] = 0.0
+    return np.clip(values, shown.lowest, shown.highest).tolist()

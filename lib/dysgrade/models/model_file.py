@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, Self
 
-from pydantic import Field, PositiveInt, ValidationError, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_validator
 
 from dysgrade.errors import UserError, some
 from dysgrade.models.envelope import Envelope, block_of
@@ -41,6 +41,7 @@ class Training(Section):
     synthetic: bool
     speakers: PositiveInt
     recordings: PositiveInt
+    median_speech_s: PositiveFloat  # in one recording
 
 
 class Performance(Section):
@@ -73,7 +74,7 @@ class Model(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         grader, classes = self.grader, len(self.labels.classes)
-        if len({*map(len, (grader.columns, grader.mean, grader.scale, grader.weights))}) > 1:
+        if not len(grader.columns) == len(grader.mean) == len(grader.scale) == len(grader.weights):
             raise ValueError("the grader's columns, mean, scale and weights differ in length")
         if min(*grader.scale, grader.half_width, grader.usual_recordings) <= 0:
             raise ValueError("the grader's scales and widths must be positive")

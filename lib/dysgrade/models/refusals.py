@@ -1,6 +1,6 @@
 """A new speaker's grade, or the reason that there is none."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,9 @@ from dysgrade.models.model_file import Model
 # Speech is far outside when its distance exceeds the training data's median by this many times
 # the step to their 95th percentile, and is at least this multiple of that median.
 STEPS, LEAST_MULTIPLE = 3.0, 1.5
+# Means over fewer frames scatter more, so a short recording's limit grows, up to this factor.
+MOST_LENIENCE = 2.0
+MUCH_SHORTER = 3.0
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ def judge(model: Model, features: pd.DataFrame, recordings: Sequence[dict[str, A
         return Verdict(reason=own[0]["unscored"])
     distances = strangeness(model, features)
     if prompted:
+        distances /= np.sqrt(_shortness(model, own)).clip(1, MOST_LENIENCE)
         for row, share in zip(own, distances, strict=True):
             row["distance"] = share
             row["flags"] += ["unlike the training speech"] * bool(share > 1)
@@ -60,7 +64,7 @@ def judge(model: Model, features: pd.DataFrame, recordings: Sequence[dict[str, A
     if prompted:
         for row, score in zip(own, model.grader.score(features), strict=True):
             row["score"] = score
-    return Verdict(_grade(model, features), notes=_notes(model, own))
+    return Verdict(_grade(model, features), notes=tuple(_notes(model, own)))
 
 
 def _grade(model: Model, features: pd.DataFrame) -> dict[str, Any]:
@@ -88,16 +92,23 @@ def _limit(envelope: Envelope) -> float:
     )
 
 
-def _notes(model: Model, recordings: Sequence[dict[str, Any]]) -> tuple[str, ...]:
+def _shortness(model: Model, recordings: Sequence[dict[str, Any]]) -> np.ndarray:
+    seconds = [row["speech_end_s"] - row["speech_start_s"] for row in recordings]
+    return model.trained_on.median_speech_s / np.array(seconds)
+
+
+def _notes(model: Model, recordings: Sequence[dict[str, Any]]) -> Iterator[str]:
     usual, done = model.grader.usual_recordings, {row["task"] for row in recordings}
     if missing := [task for task in model.tasks if task not in done]:
-        return (f"The interval is wider for lack of {_named(missing)}.",)
+        yield f"The interval is wider for lack of {_named(missing)}."
     if len(recordings) < usual:
-        return (
-            f"The interval is wider because it rests on {len(recordings)} of the usual "
-            f"{usual:.0f} recordings.",
+        yield f"The interval is wider, with {len(recordings)} of the usual {usual:.0f} recordings."
+    if np.median(_shortness(model, recordings)) > MUCH_SHORTER:
+        yield (
+            "The speech is much shorter than the model's usual "
+            f"{model.trained_on.median_speech_s:.1f} s a recording, which can bias the score "
+            "beyond its interval."
         )
-    return ()
 
 
 def _named(tasks: Collection[str]) -> str:

@@ -128,6 +128,5 @@ def metric_rows(metrics: dict[str, Any]) -> list[tuple[str, str]]:
 def _speaker_line(row: dict[Any, Any]) -> str:
     if not row["grade"]:
         return f"{row['speaker']}: no grade: {row['reason']}"
-    return "{speaker}: {grade}, score {score:.2f} ({score_low:.2f} to {score_high:.2f})".format_map(
-        row
-    )
+    line = "{speaker}: {grade}, score {score:.2f} ({score_low:.2f} to {score_high:.2f}). {notes}"
+    return line.format_map(row).strip()
