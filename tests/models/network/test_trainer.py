@@ -21,8 +21,8 @@ def steady_trainer(steady_backbone, monkeypatch):
     """Makes trainers with no dropout of any kind."""
     monkeypatch.setattr("dysgrade.models.network.model.BRANCH_DROPOUT", 0)
 
-    def make(accumulation=1, **settings):
-        trainer = Trainer(toy_fold(steady_backbone, **settings), accumulation=accumulation)
+    def make(accumulation=1, mixed=False, **settings):
+        trainer = Trainer(toy_fold(steady_backbone, **settings), mixed, accumulation)
         for module in trainer.model.modules():
             if isinstance(module, torch.nn.Dropout):
                 module.p = 0
@@ -109,3 +109,12 @@ def test_stopping_smooths_ignores_early_rounds_and_waits_ten(backbone):
 def test_steady_improvement_runs_all_rounds(backbone):
     progress, rates = run_rounds(backbone, 1 / np.arange(1, 30))
     assert (progress.best_round, len(progress.rounds), rates[-1]) == (24, 24, 3e-4)
+
+
+@pytest.mark.parametrize("name", ["gated_fusion", "ab2_acoustic_only"])
+def test_mixed_precision_with_accumulation_learns_as_float32_does(steady_trainer, name):
+    trainers = [steady_trainer(2, mixed, model=name) for mixed in (False, True)]
+    for trainer in trainers * 4:
+        trainer.step()
+    exact, mixed = ([step["train_loss"] for step in each.progress.losses] for each in trainers)
+    assert mixed != exact and mixed == pytest.approx(exact, rel=0.02)
