@@ -16,7 +16,7 @@ from dysgrade.models.model_file import Model
 STEPS, LEAST_MULTIPLE = 3.0, 1.5
 # Means over fewer frames scatter more, so a short recording's limit grows, up to this factor.
 MOST_LENIENCE = 2.0
-MUCH_SHORTER = 3.0
+OTHER_LENGTH = 3.0  # a factor, either way
 
 
 @dataclass(frozen=True)
@@ -103,9 +103,10 @@ def _notes(model: Model, recordings: Sequence[dict[str, Any]]) -> Iterator[str]:
         yield f"The interval is wider for lack of {_named(missing)}."
     if len(recordings) < usual:
         yield f"The interval is wider, with {len(recordings)} of the usual {usual:.0f} recordings."
-    if np.median(_shortness(model, recordings)) > MUCH_SHORTER:
+    shortness = np.median(_shortness(model, recordings))
+    if not model.tasks and max(shortness, 1 / shortness) > OTHER_LENGTH:
         yield (
-            "The speech is much shorter than the model's usual "
+            f"The speech is much {'shorter' if shortness > 1 else 'longer'} than the model's usual "
             f"{model.trained_on.median_speech_s:.1f} s a recording, which can bias the score "
             "beyond its interval."
         )

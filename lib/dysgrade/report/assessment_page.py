@@ -83,7 +83,7 @@ def _section(
 
 def _against(value: float, ranges: list[Row]) -> Row:
     controls = next((row for row in ranges if row["rank"] < 0), None)
-    return {"value": value, "controls": controls, "strip": ranges and strip(ranges, [value], 5)}
+    return {"value": value, "controls": controls, "strip": ranges and strip(ranges, [value], 4)}
 
 
 def _legend(rows: Sequence[Row]) -> list[Row]:
