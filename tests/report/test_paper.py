@@ -37,7 +37,7 @@ def svg_texts(path):
 def out(tmp_path_factory):
     out = tmp_path_factory.mktemp("paper")
     odd = {"classes": ODD_CLASSES, "title": ODD_TITLE, "citation": "Made up, *2020*"}
-    write_full_run(out, "demo-words", ODD_SPEAKER, synthetic=True, published="aaf", **odd)
+    write_full_run(out, "demo-words", ODD_SPEAKER, synthetic=True, published="hyb_dysnet", **odd)
     write_run(out, "minsk", {"dysgrade": both_levels(7)}, has_scores=False, limits=[])
     build(out)
     return out

@@ -26,7 +26,7 @@ class Chapter:
 
 
 def write_chapter(results: Results) -> Chapter:
-    heading = Heading(results.corpus["title"], 2)
+    heading = Heading(results.title, 2)
     body = [
         heading,
         *_corpus(results),
@@ -81,7 +81,8 @@ def _confusions(results: Results, models: list[str]) -> Picture:
     panels += [(m, "utterance") for m in ("fusion", "hyb_dysnet") if results.scores(m, "utterance")]
     caption = "Confusion matrices, averaged over repeats and shaded by the share of the true class."
     draw = partial(figures.confusions, results=results, panels=panels)
-    height = 1.5 + 0.13 * min(len(results.classes), 12)
+    longest = min(max(map(len, results.classes)), figures.LONGEST_TICK)
+    height = 1.15 + 0.13 * min(len(results.classes), 16) + 0.045 * longest
     return _picture(results, "confusion", caption, draw, height, len(panels))
 
 

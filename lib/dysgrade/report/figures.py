@@ -15,6 +15,7 @@ from dysgrade.report.style import BLUE, FAINT, GREY, INK, ORANGE, RED, SHADES, l
 
 MOST_NAMED_SPEAKERS = 20
 MOST_NUMBERED_CLASSES = 8
+LONGEST_TICK = 18  # characters
 RECOGNISER_PLOTS = {
     "exact": "Prompts recognised exactly",
     "cer": "Character error rate",
@@ -46,14 +47,14 @@ def headline(figure: Figure, studies: Sequence[Results]) -> None:
 
 def _study_title(axes: Axes, results: Results) -> None:
     """The figure is shown without the paper, so it says whose speech this is."""
-    title = label(results.corpus["title"], 40)
+    title = label(results.title, 64)
     heading = axes.annotate(
         title, (0.005, 1), (0, 15), ("figure fraction", "axes fraction"), "offset points",
         color=RED if results.synthetic else INK, weight="bold",
     )  # fmt: skip
     about = SYNTHETIC if results.synthetic else results.corpus["population"]
     aside = axes.annotate(
-        label(about, 118 - len(title)), (1, 0), (6, 0), heading, "offset points",
+        label(about, 120 - round(1.3 * len(title))), (1, 0), (6, 0), heading, "offset points",
         size=7, va="bottom", color=GREY,
     )  # fmt: skip
     for text in (heading, aside):
@@ -145,7 +146,7 @@ def confusions(figure: Figure, results: Results, panels: Sequence[tuple[str, str
         axes.set(title=f"{title_of(model)}\nper {level}", xlabel="Decision")
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
-    all_axes[0].set_yticks(range(size), [label(name, 16) for name in results.classes])
+    all_axes[0].set_yticks(range(size), [label(name, LONGEST_TICK) for name in results.classes])
     all_axes[0].set(ylabel="True class", ylim=(size - 0.5, -0.5))
 
 
@@ -193,7 +194,8 @@ def _row_of_axes(figure: Figure, panels: int, sharey: bool = False) -> list[Axes
 
 
 def _class_ticks(axes: Axes, classes: Sequence[str]) -> None:
-    names = [label(name, 16) for name in classes]
-    axes.set_xticks(range(len(names)), names)
-    if len(names) * max(map(len, names)) > 24:
-        axes.set_xticks(range(len(names)), names, rotation=30, ha="right", rotation_mode="anchor")
+    names = [label(name, LONGEST_TICK) for name in classes]
+    width = len(names) * max(map(len, names))  # in characters, side by side
+    angle = 0 if width <= 24 else 30 if width <= 48 else 60
+    turned = {"rotation": angle, "ha": "right", "rotation_mode": "anchor"} if angle else {}
+    axes.set_xticks(range(len(names)), names, minor=False, **turned)

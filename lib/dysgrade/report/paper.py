@@ -67,15 +67,17 @@ def _overview(studies: Sequence[Results]) -> list[Block]:
 
 def _facts(studies: Sequence[Results]) -> dict[str, Any]:
     """What the template's own text needs to know."""
-    citations = dict.fromkeys(sentence(study.corpus["citation"]) for study in studies)
+    # The fixed text already cites the corpus of AAF.
+    cited = [study.corpus for study in studies if study.corpus["published"] != "aaf"]
+    citations = dict.fromkeys(sentence(corpus["citation"]) for corpus in cited)
     return {
         "abstract": " ".join(filter(None, map(prose.abstract, studies))),
         "citations": list(filter(None, citations)),
         "confidence": f"{CONFIDENCE:.0%}",
         "resamples": count(RESAMPLES),
         "studies": [
-            {"synthetic": study.synthetic, "name": study.name}
-            | {key: study.corpus[key] for key in ("title", "population", "published", "speakers")}
+            {"synthetic": study.synthetic, "title": study.title}
+            | {key: study.corpus[key] for key in ("population", "published", "speakers")}
             for study in studies
         ],
     }

@@ -28,7 +28,7 @@ def abstract(results: Results) -> str:
     population = SYNTHETIC if results.synthetic else about["population"]
     faults = listed([title_of(name).lower() for name in results.audit.get("faults", [])])
     return (
-        f"{about['title']}: on {speakers} ({population}),"
+        f"{results.title}: on {speakers} ({population}),"
         f" {_named(headline)} reaches macro-F1 {estimate(scores, 'macro_f1')} and"
         f" {METRICS[metric]} {estimate(scores, metric)}"
         f"{f', but the audit flags {faults}' if faults else ''}."

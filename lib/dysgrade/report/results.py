@@ -9,6 +9,7 @@ import pandas as pd
 from dysgrade.archive.files import read_csv, read_json
 from dysgrade.errors import UserError
 from dysgrade.evaluation.summary import summarise
+from dysgrade.studies.loading import PUBLIC_RUNS
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class Results:
     @property
     def name(self) -> str:
         return self.folder.name
+
+    @property
+    def title(self) -> str:
+        """A user's runs of one study share its title, so they add their names."""
+        title = self.corpus["title"]
+        return title if self.name in PUBLIC_RUNS else f"{title} [{self.name}]"
 
     @property
     def synthetic(self) -> bool:

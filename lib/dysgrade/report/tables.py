@@ -35,7 +35,7 @@ MOST_CHOICES_SHOWN = 4
 def overview(studies: Sequence[Results]) -> Table:
     rows = [
         [
-            results.corpus["title"] if row == 0 else "",
+            results.title if row == 0 else "",
             "synthetic" if results.synthetic else "recorded",
             title_of(model),
             count(scores["n"]),
