@@ -201,7 +201,10 @@ def test_a_held_out_speakers_audio_changes_no_choice_of_their_fold(project):
     own = "repeat == 0 and fold == 0"
     for path in project.results.glob("choices/*.csv"):
         other = project.folder / "results" / "other" / "choices" / path.name
-        assert read_csv(path).query(own).equals(read_csv(other).query(own))
+        # Other folds decide which columns the file has.
+        rows = [read_csv(file).query(own).iloc[0] for file in (path, other)]
+        first, second = (row[row.notna() & (row != "")].to_dict() for row in rows)
+        assert first == second
     for model in ("session_nested", "fusion", "dysgrade"):
         a, b = (
             read_csv(project.folder / "results" / run / "predictions" / f"{model}.csv")
