@@ -32,11 +32,13 @@ def permutation_table(results: Results) -> Table:
 
 
 def paired_table(results: Results) -> Table:
+    paired = results.audit.get("paired", [])
+    levels = [level for level in LEVELS if any(entry["level"] == level for entry in paired)]
     rows, previous = [], None
-    for entry in results.audit.get("paired", []):
+    for entry in paired:
         pair = [title_of(entry["a"]), title_of(entry["b"]), count(entry["repeats"])]
         difference = with_interval(entry["difference"], [entry["low"], entry["high"]], signed=True)
-        by_level = [difference if level == entry["level"] else "" for level in LEVELS]
+        by_level = [difference if level == entry["level"] else "" for level in levels]
         named = pair if pair != previous else [""] * len(pair)
         rows.append([*named, METRICS[entry["metric"]], *by_level])
         previous = pair
@@ -49,7 +51,7 @@ def paired_table(results: Results) -> Table:
             Column("Rival", "text"),
             Column("Repeats"),
             Column("Metric", "text"),
-            *(Column(f"Per {level}", "estimate", "Difference") for level in LEVELS),
+            *(Column(f"Per {level}", "estimate", "Difference") for level in levels),
         ],
         rows,
     )

@@ -196,6 +196,6 @@ def _row_of_axes(figure: Figure, panels: int, sharey: bool = False) -> list[Axes
 def _class_ticks(axes: Axes, classes: Sequence[str]) -> None:
     names = [label(name, LONGEST_TICK) for name in classes]
     width = len(names) * max(map(len, names))  # in characters, side by side
-    angle = 0 if width <= 24 else 30 if width <= 48 else 60
+    angle = 0 if width <= 24 else 30 if width <= 70 else 60
     turned = {"rotation": angle, "ha": "right", "rotation_mode": "anchor"} if angle else {}
     axes.set_xticks(range(len(names)), names, minor=False, **turned)

@@ -54,9 +54,9 @@ def corpus(results: Results) -> str:
     classes = listed(results.classes) + (f", with limits at {limits}" if limits else "")
     return (
         f"The corpus holds {sentence(about['population'])} The run uses"
-        f" {counted(about['recordings'], 'recording')} of"
-        f" {counted(about['speakers'], 'graded speaker')}{controls}, and excludes"
-        f" {about['excluded'] or 'none'}. The label is {sentence(about['label_meaning'])}"
+        f" {counted(about['recordings'], 'recording')} and excludes"
+        f" {about['excluded'] or 'none'}. It has {counted(about['speakers'], 'graded speaker')}"
+        f"{controls}. The label is {sentence(about['label_meaning'])}"
         f" Its classes are, in order, {classes}."
         f" Folds: {about['folds'][:1].lower()}{sentence(about['folds'][1:])}"
     )
@@ -93,14 +93,14 @@ def outcome(results: Results) -> str:
 
 def _performance(results: Results, model: str) -> str:
     scores = results.scores(model)
-    repeats = f", as the mean of {scores['repeats']} repeats," if scores["repeats"] > 1 else ""
+    repeats = f" (means of {scores['repeats']} repeats)" if scores["repeats"] > 1 else ""
     right = count(round(scores["accuracy"] * scores["n"], 1))
     role = "The headline model" if model == results.corpus["headline"] else "This archive's model"
     text = (
-        f"{role}, {_named(model)}, grades{repeats} {right} of {counted(scores['n'], 'speaker')}"
-        f" correctly, with macro-F1 {estimate(scores, 'macro_f1')}."
+        f"{role}, {_named(model)}, grades {right} of {counted(scores['n'], 'speaker')}"
+        f" correctly, with macro-F1 {estimate(scores, 'macro_f1')}{repeats}."
     )
-    if scores["interval_coverage"] is not None:
+    if results.corpus["has_scores"] and scores["interval_coverage"] is not None:
         text += (
             f" Its score is off by {number(scores['score_mae'], 2)} on average. Its intervals are"
             f" {number(scores['interval_width'], 2)} wide, and the share of speakers that they"

@@ -69,7 +69,8 @@ the fusion helps, and whether something other than speech explains it.
     #study.population. They need not hold for other people, rooms or microphones.]),
   [*Few speakers.* The intervals cover the sampling of the tested speakers, with the fitted models
     held fixed. They leave out the variation of the training set, and are not adjusted for the
-    number of models. Pooled leave-one-out AUROC and correlation are biased low.],
+    number of models. A resampled interval is too narrow where there are few errors, and has no
+    width where there are none. Pooled leave-one-out AUROC and correlation are biased low.],
   [*No second corpus.* Each model is trained and tested within one corpus. Nested folds guard the
     choices that the code makes, and not those that went into designing the method.],
   [*The recogniser.* It penalises accent, noise and rare words as well as impairment, and scores
