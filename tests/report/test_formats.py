@@ -21,7 +21,7 @@ def test_numbers():
     assert number(-0.0001, signed=True) == "0.000"
     assert number(None) == number(float("nan")) == "\N{EN DASH}"
     assert [count(11475), count(2.0), count(2.26)] == ["11,475", "2", "2.3"]
-    assert with_interval(0.1, [-0.2, 0.4], signed=True) == "+0.100 [\N{MINUS SIGN}0.20, 0.40]"
+    assert with_interval(0.1, [-0.2, 0.4], signed=True) == "+0.100 [\N{MINUS SIGN}0.200, 0.400]"
     assert with_interval(0.1, [None, None]) == "0.100"
 
 

@@ -74,7 +74,8 @@ def with_interval(
 ) -> str:
     if value is None or not interval or None in interval:
         return number(value, signed=signed)
-    low, high = (number(end, 2) for end in interval)
+    # A difference needs the third decimal, to show on which side of zero an end lies.
+    low, high = (number(end, 3 if signed else 2) for end in interval)
     return f"{number(value, signed=signed)} [{low}, {high}]"
 
 

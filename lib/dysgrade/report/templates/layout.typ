@@ -113,7 +113,9 @@
     show figure: set block(breakable: item.rows.len() > 24)
     figure(result-table(item), caption: item.caption, kind: table)
   } else if item.kind == "picture" {
-    figure(image("../figures/" + item.name + ".svg"), caption: item.caption)
+    // The tall overview floats, or it would leave half a page empty.
+    let placement = if item.name == "headline" { auto }
+    figure(image("../figures/" + item.name + ".svg"), caption: item.caption, placement: placement)
   } else if item.alert {
     let edge = (left: 2pt + warning)
     block(width: 100%, inset: 7pt, fill: warning.lighten(92%), stroke: edge, sticky: true, item.text)
