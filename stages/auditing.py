@@ -54,7 +54,7 @@ def audit_run(run: Run) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
             name: audit.permutation_test(procedure, target, *testing)
             for name, procedure, target in _procedures(run, people, predictions)
         },
-        "paired": list(_paired(predictions, study.seed, has_scores(run))),
+        "paired": list(_paired(run, predictions)),
         "beyond_confounds": _beyond(run, people, values, predictions),
         "by_sex": _by_sex(headline, run.speakers.sex),
         "per_class": _per_class(run),
@@ -121,11 +121,15 @@ def _procedures(
         yield "dysgrade", partial(linear.permuted_scores, problem, partition), people.scores
 
 
-def _paired(
-    predictions: dict[str, pd.DataFrame], seed: int, scored: bool
-) -> Iterator[dict[str, Any]]:
-    main = "pearson" if scored else "auroc"
-    plans = [("dysgrade", b, "speaker", m) for b in RIVALS for m in (main, "macro_f1")]
+def _paired(run: Run, predictions: dict[str, pd.DataFrame]) -> Iterator[dict[str, Any]]:
+    main = "pearson" if has_scores(run) else "auroc"
+    # Under leave-one-out, a baseline that learns nothing has r near -1, which flatters any rival.
+    weak = "balanced_accuracy" if run.partitions[0].leave_one_out else main
+    plans = [
+        ("dysgrade", b, "speaker", metric)
+        for b in RIVALS
+        for metric in (weak if b in CONFOUNDS else main, "macro_f1")
+    ]
     plans.append(("dysgrade", "two_ridge", "utterance", main))
     for b in ("fusion_chosen", "fusion_best_branch"):
         plans += [
@@ -136,7 +140,7 @@ def _paired(
         if a in predictions and b in predictions:
             first, second = _level(predictions[a], level), _level(predictions[b], level)
             names = {"a": a, "b": b, "level": level, "metric": metric}
-            yield names | paired_difference(first, second, metric, seed)
+            yield names | paired_difference(first, second, metric, run.study.seed)
 
 
 def _beyond(
