@@ -78,7 +78,8 @@ and AUROC is one class against the rest. Pearson's $r$ compares a model's score,
 expected class index, with the listeners' score, or else the class index. A dash marks an undefined
 or missing value. A model that learns nothing predicts its training mean, which moves against the
 held-out speakers. Its pooled $r$ is then negative, down to $-1$ with leave-one-out, and so a
-difference in $r$ from such a baseline overstates the gain.
+difference in $r$ from such a baseline overstates the gain. Leave-one-out studies therefore compare
+with the confounds by balanced accuracy.
 
 Brackets hold #content.confidence intervals. A share of speakers, such as speaker accuracy, gets the
 exact binomial interval. Every other interval is the percentile interval of #content.resamples
