@@ -123,8 +123,6 @@ class Study(Section):
         unused["encoders"] = {"__all__": {"checkpoint"}}
         if "hyb_dysnet" not in self.models:
             unused["hyb_dysnet"] = True
-        # Which ablations run, and for how long at a sitting, changes none of their results.
-        unused["network"] = {"models", "max_hours"}
         if self.speech != "prompts":
             unused["network"] = unused["front_end"] = True
         return self.model_dump(mode="json", exclude=unused, exclude_none=True)
