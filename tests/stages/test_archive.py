@@ -90,19 +90,31 @@ def test_the_same_audio_as_flac_passes_the_guard(project):
 
 def test_a_run_that_is_killed_or_interrupted_ends_with_the_same_results(project):
     expected = project.contents()
-    for folder in ("stores", "results"):
+    for folder in ("stores", "results", "frozen", "paper"):
         shutil.rmtree(project.folder / folder)
-    stops = {"shards/speech/*.h5": signal.SIGKILL, "runs/*/06_session_nested.h5": signal.SIGINT}
-    for sign, how in stops.items():
+    # Each stop comes as soon as a stage has written its first file.
+    stops = [
+        ("frozen/*.json", signal.SIGKILL),
+        ("stores/shards/speech/*.h5", signal.SIGKILL),
+        ("stores/shards/tracks/*.h5", signal.SIGKILL),
+        ("stores/shards/encoded/*.h5", signal.SIGKILL),
+        ("results/mine/reference.json", signal.SIGKILL),
+        ("results/mine/predictions/session_nested.csv", signal.SIGINT),
+        ("results/mine/predictions/fusion_*.csv", signal.SIGKILL),
+        ("results/mine/audit/predictions/*.csv", signal.SIGKILL),
+        ("results/mine/summary.json", signal.SIGKILL),
+    ]
+    for sign, how in stops:
         process = subprocess.Popen([*COMMAND, *project.arguments()], stderr=subprocess.PIPE)
-        while not any(project.folder.glob(f"stores/{sign}")):
+        while not any(project.folder.glob(sign)):
             assert process.poll() is None
-            time.sleep(0.005)
+            time.sleep(0.002)
         process.send_signal(how)
         assert b"Traceback" not in process.communicate()[1]
         assert process.returncode in (-signal.SIGKILL, 130)
-    assert project.run() == 0
+    assert main(project.arguments()) == 0
     assert project.contents() == expected
+    assert (project.folder / "paper" / "private" / "paper.pdf").is_file()
 
 
 def test_a_full_disk_a_truncated_store_and_an_edited_result_lose_nothing(
