@@ -105,13 +105,18 @@ def test_a_run_that_is_killed_or_interrupted_ends_with_the_same_results(project)
         ("results/mine/summary.json", signal.SIGKILL),
     ]
     for sign, how in stops:
-        process = subprocess.Popen([*COMMAND, *project.arguments()], stderr=subprocess.PIPE)
+        process = subprocess.Popen(
+            [*COMMAND, *project.arguments()],
+            stderr=subprocess.PIPE,
+            # A shell's background jobs ignore Ctrl-C, and their children inherit that.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
         while not any(project.folder.glob(sign)):
             assert process.poll() is None
             time.sleep(0.002)
         process.send_signal(how)
         assert b"Traceback" not in process.communicate()[1]
-        assert process.returncode in (-signal.SIGKILL, 130)
+        assert process.returncode in (-signal.SIGKILL, 130), sign
     assert main(project.arguments()) == 0
     assert project.contents() == expected
     assert (project.folder / "paper" / "private" / "paper.pdf").is_file()

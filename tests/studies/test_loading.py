@@ -40,3 +40,8 @@ def test_a_file_extends_a_built_in_and_its_paths_start_at_its_folder(tmp_path):
 def test_a_wrong_setting_is_named(change, message):
     with pytest.raises(UserError, match=message):
         load_study("words", [change])
+
+
+def test_a_vowel_model_without_features_is_refused():
+    with pytest.raises(UserError, match="dysgrade needs an encoder"):
+        load_study("vowels", ["encoders=[]", "acoustics=[]"])

@@ -108,6 +108,9 @@ class Study(Section):
         }
         if unfit := other_speech[self.speech] & set(self.models):
             raise ValueError(f"models: {min(unfit)} cannot grade {self.speech}")
+        needs_features = self.speech == "vowels" and "dysgrade" in self.models
+        if needs_features and not self.encoders and set(self.acoustics) <= {"tracks"}:
+            raise ValueError("dysgrade needs an encoder, or voice, egemaps or spectral acoustics")
         return self
 
     def in_use(self) -> dict[str, Any]:
