@@ -35,7 +35,7 @@ def verify_run(request: Request, network: bool) -> None:
         differences = compare_results(results, recomputed)
     if differences:
         raise UserError(
-            f"'{name}' does not reproduce: {len(differences)} differences, as stored -> recomputed"
+            f"'{name}' does not reproduce. Differences, stored -> recomputed ({len(differences)}):"
             + "".join(f"\n  {line}" for line in differences[:MOST_SHOWN])
         )
     skipped = "" if network or not (results / "network").is_dir() else " Stage 7 was not rerun."
