@@ -8,6 +8,10 @@ from dysgrade.errors import UserError
 
 WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference
 DESCRIPTIONS = ("config.json", "vocab.json")
+WAY_ON_FOR_A_STUDY = (
+    "Run `make models` with internet access, or give a folder: "
+    "--set encoders.<name>.checkpoint=FOLDER."
+)
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class Checkpoint:
     revision: str  # a digest of its files, the same wherever they are kept
 
 
-def locate(checkpoint: str) -> tuple[str, Path]:
+def locate(checkpoint: str, way_on: str = WAY_ON_FOR_A_STUDY) -> tuple[str, Path]:
     """A name fit for publishing, and the folder. The Hub is asked only for what is not cached."""
     folder = Path(checkpoint).expanduser()
     if folder.is_dir():
@@ -35,10 +39,7 @@ def locate(checkpoint: str) -> tuple[str, Path]:
         return checkpoint, _download(checkpoint)
     except Exception as error:  # the Hub's client and its HTTP library share no base class
         cause = str(error).strip().partition("\n")[0]
-        raise UserError(
-            f"The checkpoint {checkpoint} cannot be had ({cause}). Run `make models` with "
-            "internet access, or give a folder: --set encoders.<name>.checkpoint=FOLDER."
-        ) from None
+        raise UserError(f"The checkpoint {checkpoint} cannot be had ({cause}). {way_on}") from None
 
 
 def files_of(folder: Path) -> list[Path]:

@@ -31,8 +31,4 @@ def _in_folder(given: Path) -> list[Path]:
 def _from_hub(source: str) -> Path:
     if "/" not in source:
         raise UserError(f"The model was fitted with a local checkpoint, '{source}'. {WAY_ON}")
-    try:
-        return locate(source)[1]
-    except UserError as error:
-        cause = str(error).partition(" Run `")[0]  # its own way on is for a study
-        raise UserError(f"{cause} {WAY_ON}") from None
+    return locate(source, WAY_ON)[1]
