@@ -52,6 +52,8 @@ def _newton(
     first, second = np.array(list(combinations_with_replacement(range(m), 2))).T
     products = (contrasts[:, first] * contrasts[:, second]).T
     diagonal = np.arange(m * d)
+    # The Hessian only steers: single precision halves its cost and leaves the optimum alone.
+    x32 = x.astype(np.float32)
 
     def evaluate(w: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         log_p = _log_softmax(contrasts @ w @ x)
@@ -64,8 +66,6 @@ def _newton(
         gradient = contrasts.T @ (p * weight - target) @ x.T + penalty * w
         mean = contrasts.T @ p
         curvature = (products @ p - mean[:, first] * mean[:, second]) * weight
-        # The Hessian only steers: single precision halves its cost and leaves the optimum alone.
-        x32 = x.astype(np.float32)
         blocks = (curvature.astype(np.float32)[:, :, None] * x32) @ x32.T
         by_block = np.empty((fits, m, m, d, d))
         by_block[:, first, second] = by_block[:, second, first] = blocks
