@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dysgrade.archive.keys import code_key, key_of
+from dysgrade.archive.keys import code_key, key_of, modules_used_by
 from dysgrade.archive.run import Run
 from dysgrade.archive.stores import read_header
 from dysgrade.evaluation.predictions import Cohort
@@ -17,7 +17,7 @@ from dysgrade.studies.network import VARIANTS
 
 from .shared import cohort, graded_rows, set_key
 
-SOURCES = ("models/network/*.py", "features/encoder.py", "features/kernels.py")
+SOURCES = ("models/network/*.py", *modules_used_by("features/encoder.py"))
 LIBRARIES = ("torch", "transformers", "peft", "numpy")
 
 

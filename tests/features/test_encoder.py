@@ -11,17 +11,19 @@ CPU = torch.device("cpu")
 NO_ONEDNN = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="no oneDNN")
 
 
-@pytest.mark.parametrize("onednn", [False, pytest.param(True, marks=NO_ONEDNN)])
+@pytest.mark.parametrize("kernels", ["plain", "tuned", pytest.param("onednn", marks=NO_ONEDNN)])
 @pytest.mark.parametrize(
     "options",
     [{}, LAYER_NORM, {"family": "Hubert"}, {"family": "WavLM"}],
     ids=["group-norm", "layer-norm", "hubert", "wavlm"],
 )
 @torch.no_grad()
-def test_a_batch_agrees_with_transformers_on_each_recording_alone(tmp_path, options, onednn):
+def test_a_batch_agrees_with_transformers_on_each_recording_alone(tmp_path, options, kernels):
     folder = save_tiny_checkpoint(tmp_path, **options)
     reference = transformers.AutoModelForCTC.from_pretrained(folder).eval()
-    encoder = load_encoder(folder, CPU, onednn=onednn)
+    encoder = load_encoder(folder, CPU)
+    if kernels != "plain" and "family" not in options:
+        encoder.tune_for_inference(onednn=kernels == "onednn")
     rng = np.random.default_rng(0)
     waves = [torch.tensor(standardise(rng.normal(size=n))) for n in (400, 9001, 3217, 50_000)]
 

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from dysgrade.errors import UserError
+from dysgrade.features.convolutions import Convolution, FourierConvolution, PairedConvolution
 from dysgrade.features.kernels import Packing, packed_attention, use_onednn
 
 TILE_FRAMES = 64
@@ -33,26 +34,17 @@ class FrontEnd(nn.Module):
 
     def __init__(self, layers: Sequence[Any]) -> None:
         super().__init__()
-        self.windows = [(layer.conv.kernel_size[0], layer.conv.stride[0]) for layer in layers]
         self.activation = layers[0].activation
         self.norms = nn.ModuleList(getattr(layer, "layer_norm", nn.Identity()) for layer in layers)
-        products = [self._as_linear(layer.conv) for layer in layers]
-        self.first, self.rest = products[0], nn.ModuleList(products[1:])
+        first, *rest = (Convolution(layer.conv) for layer in layers)
+        self.first, self.window, self.rest = first.product, first.window, nn.ModuleList(rest)
         self.reach, self.hop = 1, 1  # of one output frame, in frames of the first layer
-        for kernel, stride in self.windows[1:]:
+        for kernel, stride in (layer.window for layer in rest):
             self.reach, self.hop = self.reach + (kernel - 1) * self.hop, self.hop * stride
-
-    @staticmethod
-    def _as_linear(conv: nn.Conv1d) -> nn.Linear:
-        weight = conv.weight.detach().transpose(1, 2).flatten(1).contiguous()
-        linear = nn.Linear(weight.shape[1], weight.shape[0], bias=False, device="meta")
-        linear.weight = nn.Parameter(weight, requires_grad=False)
-        linear.bias = conv.bias  # type: ignore[assignment]
-        return linear
 
     def forward(self, waveform: Tensor) -> Tensor:
         """(samples,) to (frames, channels)."""
-        patches, first_layer = self._first_layer(waveform.unfold(0, *self.windows[0]))
+        patches, first_layer = self._first_layer(waveform.unfold(0, *self.window))
         frames = (len(patches) - self.reach) // self.hop + 1
         # On a CPU, whole-recording arrays miss the cache and fragment the heap by gigabytes.
         tiles = 1 if waveform.is_cuda else ceil(frames / TILE_FRAMES)
@@ -74,9 +66,8 @@ class FrontEnd(nn.Module):
 
     def _later_layers(self, x: Tensor) -> Tensor:
         x = self.activation(x)
-        for window, product, norm in zip(self.windows[1:], self.rest, self.norms[1:], strict=True):
-            patches = x.unfold(0, *window).transpose(1, 2).flatten(1).contiguous()
-            x = self.activation(norm(product(patches)))
+        for layer, norm in zip(self.rest, self.norms[1:], strict=True):
+            x = self.activation(norm(layer(x)))
         return x
 
 
@@ -92,6 +83,17 @@ class Encoder(nn.Module):
         self.transformer = backbone.encoder
         self.head = head
         nn.utils.parametrize.remove_parametrizations(self.transformer.pos_conv_embed.conv, "weight")
+
+    def tune_for_inference(self, onednn: bool) -> None:
+        """Change to the kernels that are quickest on a CPU. They pass no gradient."""
+        if self.front_end.first.weight.dtype == torch.float32:  # they would round more in 16 bits
+            layers, position = self.front_end.rest, self.transformer.pos_conv_embed
+            for index, layer in enumerate(layers):
+                if isinstance(layer, Convolution) and layer.window == PairedConvolution.window:
+                    layers[index] = PairedConvolution(layer)
+            position.conv = FourierConvolution(position.conv)
+        if onednn:
+            use_onednn(self)
 
     def hidden_states(self, convolved: Tensor, packing: Packing) -> Iterator[Tensor]:
         """Each layer's output, (frames, width), from the front end's packed output.
@@ -134,7 +136,7 @@ class PlainEncoder(nn.Module):
 
 
 def load_encoder(
-    folder: Path, device: torch.device, precision: str = "float32", onednn: bool = False
+    folder: Path, device: torch.device, precision: str = "float32"
 ) -> Encoder | PlainEncoder:
     """The checkpoint in evaluation mode. `head` is None unless it holds a trained CTC head."""
     transformers.logging.set_verbosity_error()
@@ -154,7 +156,4 @@ def load_encoder(
     encoder = (Encoder if fast else PlainEncoder)(
         model.base_model, None if missing else model.lm_head
     )
-    encoder.requires_grad_(False).eval().to(device, getattr(torch, precision))
-    if onednn and fast and device.type == "cpu":
-        use_onednn(encoder)
-    return encoder
+    return encoder.requires_grad_(False).eval().to(device, getattr(torch, precision))

@@ -66,7 +66,10 @@ def pieces(wave: np.ndarray) -> list[np.ndarray]:
 def _loaded(folder: Path, revision: str, precision: str) -> Encoder | PlainEncoder:
     # cuDNN's default of TF32 would move posteriors by more than the stated tolerance.
     torch.backends.cudnn.allow_tf32 = False
-    return load_encoder(folder, best_device(), precision, prefers_onednn())
+    encoder = load_encoder(folder, best_device(), precision)
+    if isinstance(encoder, Encoder) and best_device().type == "cpu":
+        encoder.tune_for_inference(prefers_onednn())
+    return encoder
 
 
 def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
