@@ -6,12 +6,11 @@ from functools import cache
 from itertools import product
 
 import numpy as np
-import scipy.linalg
 
 from dysgrade.evaluation.folds import Partition
 from dysgrade.evaluation.predictions import expected_rank
 from dysgrade.models.logistic import logistic_probabilities
-from dysgrade.models.scaling import Scaler
+from dysgrade.models.pca import standardiser, whitener
 
 STRENGTHS = (0.003, 0.03, 0.3)
 PCA_SIZES = (8, 16, 32)
@@ -45,31 +44,16 @@ def variant_probabilities(
     part = partition.part[owner]
     folds = {outer: index for index, outer in enumerate(partition.tested)}
     found = np.zeros((len(labels), len(folds), len(settings_of(pca)), len(x), k))
+    widths = PCA_SIZES if pca else ()
+    transform = whitener(x, part, max(widths)) if pca else standardiser(x, part)
     for left_out in partition.left_out_sets():
-        test = np.isin(part, left_out)
-        scaler = Scaler.fit(train := x[~test])
-        views = [(scaler(train), scaler(x[test]))]
-        if pca:
-            axes = whitening_axes(views[0][0], max(PCA_SIZES))
-            projected = views[0][0] @ axes, views[0][1] @ axes
-            views = [(projected[0][:, :size], projected[1][:, :size]) for size in PCA_SIZES]
+        test, z = np.isin(part, left_out), transform(left_out)
         for into, y in zip(found, labels[:, owner[~test]], strict=True):
-            p = np.concatenate([logistic_probabilities(a, y, b, k, STRENGTHS) for a, b in views])
+            p = logistic_probabilities(z[~test], y, z[test], k, STRENGTHS, widths)
             for outer in folds.keys() & set(left_out):
                 rows = test & (part != outer) if len(left_out) > 1 else test
                 into[folds[outer]][:, rows] = p[:, rows[test]]
     return found
-
-
-def whitening_axes(z: np.ndarray, count: int) -> np.ndarray:
-    """Exact PCA of centred rows, through the smaller of their two Gram matrices."""
-    wide = len(z) < z.shape[1]
-    gram = z @ z.T if wide else z.T @ z
-    top = (max(0, len(gram) - count), len(gram) - 1)
-    values, vectors = scipy.linalg.eigh(gram, subset_by_index=top, check_finite=False)
-    kept = np.flatnonzero(values > 1e-10 * max(values[-1], 1))[::-1]
-    values, vectors = values[kept], vectors[:, kept]
-    return (z.T @ (vectors / values) if wide else vectors / np.sqrt(values)) * np.sqrt(len(z) - 1)
 
 
 def best_of(probabilities: np.ndarray, truth: np.ndarray) -> tuple[int, tuple[float, float]]:

@@ -16,7 +16,11 @@ class Scaler:
         counts = np.maximum(defined.sum(axis=0), 1)
         mean = x.sum(axis=0, where=defined, dtype=float) / counts
         centred = np.subtract(x, mean, where=defined, out=np.zeros(x.shape))
-        deviation = np.sqrt(np.einsum("ij,ij->j", centred, centred) / counts)
+        return cls.of(mean, np.einsum("ij,ij->j", centred, centred) / counts)
+
+    @classmethod
+    def of(cls, mean: np.ndarray, variance: np.ndarray) -> "Scaler":
+        deviation = np.sqrt(variance)
         return cls(mean, np.where(deviation > 1e-9 * np.abs(mean), deviation, 1.0))
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
