@@ -4,6 +4,7 @@ import io
 import subprocess
 import sys
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_uppercase
@@ -19,13 +20,14 @@ from dysgrade.corpora.uaspeech import CLASSES, CONTROLS, LISTENER_SCORES, SPEAKE
 from dysgrade.errors import UserError
 from dysgrade.studies.demo_words import DemoWords
 
-__all__ = ["generate_demo_words", "impair"]
-
 MICROPHONE = "M6"
 SPEECH_RMS = 0.06
 # Every kind of prompt, a homophone and a hyphen among the first 30, and otherwise long words,
 # which a recogniser understands best from eSpeak.
 SAMPLER = ("B1_D7", "B2_LN", "B3_C1", "B1_CW93", "B2_D2", "B3_LX")
+
+Spoken = dict[str, np.ndarray]  # by prompt
+Retime = Callable[[Speaker, Spoken], Spoken]
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ def generate_demo_words(settings: DemoWords, folder: Path) -> None:
         raise UserError(f"Could not generate the demo corpus in {folder}; the cause is above.")
 
 
-def _write_corpus(settings: DemoWords, folder: Path) -> None:
+def write_corpus(settings: DemoWords, folder: Path, retime: Retime | None = None) -> None:
+    """`retime` may change the lengths of a speaker's words before they are impaired."""
     top = folder / "UASpeech"
     words = dict(list(prompt_list().items())[: settings.prompts])
     voices = cast_voices(settings)
@@ -55,11 +58,13 @@ def _write_corpus(settings: DemoWords, folder: Path) -> None:
         audio.mkdir(parents=True, exist_ok=True)
         labels.mkdir(parents=True, exist_ok=True)
         rng = np.random.default_rng([settings.seed, *name.encode()])
-        spoken = _speak(list(dict.fromkeys(words.values())), voice)
+        by_word = _speak(list(dict.fromkeys(words.values())), voice)
+        spoken = {prompt: by_word[word] for prompt, word in words.items()}
+        spoken = retime(SPEAKERS[name], spoken) if retime else spoken
         entries = ["#!MLF!#"]
         for prompt, word in sorted(words.items()):
             stem = f"{name}_{prompt}_{MICROPHONE}"
-            speech = impair(spoken[word], _severity(SPEAKERS[name], rng), rng, settings.slowing)
+            speech = impair(spoken[prompt], _severity(SPEAKERS[name], rng), rng, settings.slowing)
             recording = _in_room(speech, voice, settings.margin_s, rng)
             (audio / f"{stem}.wav").write_bytes(_as_wav(recording))
             entries += [f'"*/{stem}.lab"', word.upper(), "."]
@@ -151,7 +156,7 @@ def _as_wav(samples: np.ndarray) -> bytes:
 
 if __name__ == "__main__":
     try:
-        _write_corpus(DemoWords.model_validate_json(sys.argv[1]), Path(sys.argv[2]))
+        write_corpus(DemoWords.model_validate_json(sys.argv[1]), Path(sys.argv[2]))
     except OSError as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

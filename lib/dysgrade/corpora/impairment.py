@@ -21,12 +21,12 @@ def impair(
     """
     if severity <= 0 or not audio.any():
         return audio.astype(np.float32)
-    speech = _stretch(audio.astype(np.float32), 1 + slowing * severity)
+    speech = stretch(audio.astype(np.float32), 1 + slowing * severity)
     speech = _tremble(_slur(speech, severity, rng), severity, rng)
     return (speech * audio.std() / speech.std()).astype(np.float32)
 
 
-def _stretch(audio: np.ndarray, factor: float) -> np.ndarray:
+def stretch(audio: np.ndarray, factor: float) -> np.ndarray:
     """Lengthen at the same pitch, by waveform-similarity overlap-add."""
     hop, reach = FRAME // 2, RATE_HZ // 160
     source = np.pad(audio, (hop + reach, 3 * FRAME))
