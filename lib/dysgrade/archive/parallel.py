@@ -2,13 +2,18 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from dysgrade.errors import UserError
 
 T = TypeVar("T")
+CONNECTING_S = 10
+RESUMES = "The same command resumes the work."
 
 
 @dataclass(frozen=True)
@@ -56,33 +61,58 @@ def _locally(
     function: Callable[..., T], jobs: Sequence[tuple[Any, ...]], count: int, threads: bool
 ) -> Iterator[tuple[int, T]]:
     from joblib import Parallel, delayed, parallel_config
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
     from threadpoolctl import threadpool_limits
 
     # One thread to a job keeps results bit-equal for any number of workers.
     backend = (
         {"backend": "threading"} if threads else {"backend": "loky", "inner_max_num_threads": 1}
     )
-    with parallel_config(**backend), threadpool_limits(1):
-        yield from Parallel(count, return_as="generator_unordered", max_nbytes=None)(
-            delayed(_numbered)(index, function, job) for index, job in enumerate(jobs)
-        )
+    try:
+        with parallel_config(**backend), threadpool_limits(1):
+            yield from Parallel(count, return_as="generator_unordered", max_nbytes=None)(
+                delayed(_numbered)(index, function, job) for index, job in enumerate(jobs)
+            )
+    except TerminatedWorkerError:
+        raise UserError(
+            f"A worker was killed, perhaps for lack of memory (try fewer --workers). {RESUMES}"
+        ) from None
+
+
+def _on_one_thread(index: int, work: Callable[[], T]) -> tuple[int, T]:
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1)  # never restored, since a worker may be running other jobs
+    return index, work()
 
 
 def _on_dask(
     function: Callable[..., T], jobs: Sequence[tuple[Any, ...]], address: str
 ) -> Iterator[tuple[int, T]]:
     try:
-        from distributed import Client, as_completed
+        from distributed import Client, KilledWorker, as_completed
     except ImportError:
         raise UserError("--scheduler needs Dask: pip install '.[cluster]'") from None
     try:
-        client = Client(address, timeout=10)
+        client = Client(address, timeout=CONNECTING_S, set_as_default=False)
     except (OSError, ValueError):
         raise UserError(f"No Dask scheduler answers at {address}.") from None
     with client:
-        futures = [
-            client.submit(_numbered, index, function, job, pure=False)
-            for index, job in enumerate(jobs)
-        ]
-        for future in as_completed(futures):
-            yield future.result()
+        if not client.nthreads():
+            print(f"  Waiting for a worker to join {address}", flush=True)
+        with warnings.catch_warnings():
+            # Data sent with its job outlives a worker, which scattered data would not.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            futures = [
+                client.submit(_on_one_thread, index, partial(function, *job), pure=False)
+                for index, job in enumerate(jobs)
+            ]
+        try:
+            for future in as_completed(futures, loop=client.loop):
+                yield future.result()
+        except KilledWorker:
+            raise UserError(
+                f"A job killed the Dask workers that ran it, perhaps for lack of memory. {RESUMES}"
+            ) from None
+        except CancelledError:
+            raise UserError(f"The Dask scheduler at {address} was lost. {RESUMES}") from None
