@@ -12,8 +12,9 @@ STUDY_ARGS = $(call option,,STUDY) $(call option,--out,OUT) \
 WORK_ARGS = $(STUDY_ARGS) $(call option,--data,DATA) $(call option,--name,NAME) \
 	$(call option,--workers,WORKERS) $(call option,--scheduler,SCHEDULER)
 RUN_ARGS = $(strip $(if $(filter-out 0,$(call given,REFREEZE)),--refreeze)) $(WORK_ARGS)
+benchmark = PYTHONPATH=tests .venv/bin/python -m benchmarks.$1 $(call option,--data,DATA)
 
-.PHONY: all setup models test bench verify help
+.PHONY: all setup models test bench bench-profile bench-scale verify help
 .NOTPARALLEL:
 
 all: $(READY) ## run STUDY (default: both demos and every corpus under data/), then the paper
@@ -33,14 +34,21 @@ data-%: $(READY) ## data-minsk or data-speechocean: build a public corpus under 
 test: $(READY) ## run the tests
 	.venv/bin/python -m pytest
 
-bench: $(READY) ## time this package beside plain baselines (DATA= real recordings, CASES=)
-	@.venv/bin/python tests/benchmarks/run.py $(call option,--data,DATA) $(call given,CASES)
+bench: $(READY) ## time this package beside its baselines (DATA= real recordings, CASES=)
+	-@.venv/bin/python -m pip install --quiet --no-deps --requirement tests/benchmarks/requirements.txt
+	@$(call benchmark,run) $(call given,CASES)
+
+bench-profile: $(READY) ## where the time of those cases goes (DATA=)
+	@$(call benchmark,breakdown)
+
+bench-scale: $(READY) ## time whole runs on generated corpora, up to UA-Speech's size (CASES=)
+	@$(call benchmark,scale) $(call given,CASES)
 
 verify: $(READY) ## recompute STUDY in a scratch folder and compare (STAGE=7 adds the network)
 	@$(DYSGRADE) verify $(WORK_ARGS) $(call option,--stage,STAGE)
 
 help: ## list the targets
-	@awk -F ':.*## ' '/^[a-z%-]+:.*## / {printf "  %-8s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z%-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' Makefile
 	@echo '  Variables: STUDY DATA NAME SET OUT REFREEZE=1 WORKERS SCHEDULER PYTHON'
 
 $(READY): requirements.lock pyproject.toml

@@ -5,7 +5,8 @@ import pandas as pd
 from dysgrade.archive.run import Run
 from dysgrade.archive.steps import STORED, Files, Step
 
-from .shared import has_scores, step
+from .common.speakers import has_scores
+from .common.steps import step
 
 
 def main(run: Run) -> None:

@@ -7,8 +7,9 @@ from dysgrade.archive.steps import Files, Step
 from dysgrade.features import sets
 from dysgrade.features.clip import SAMPLE_RATE
 
-from .shared import ensure, load, step
-from .survey import group_of
+from .common.shards import ensure, load
+from .common.speakers import group_of
+from .common.steps import step
 
 
 def main(run: Run) -> None:

@@ -11,7 +11,8 @@ from dysgrade.features import sets
 from dysgrade.features.audio import read_sound
 from dysgrade.features.clip import SAMPLE_RATE
 
-from .shared import ensure, require, step
+from .common.shards import ensure, require
+from .common.steps import step
 
 ENVELOPE_SAMPLES = 80  # 5 ms
 

@@ -7,7 +7,8 @@ from dysgrade.archive.steps import Files
 from dysgrade.features import sets
 from dysgrade.features.names import RECOGNISER_MEASURES
 
-from .shared import ensure, load, step
+from .common.shards import ensure, load
+from .common.steps import step
 
 
 def main(run: Run) -> None:

@@ -13,8 +13,8 @@ from dysgrade.archive.stores import stream_column
 from dysgrade.features import sets
 from dysgrade.features.reference import distances_from_controls, referenced
 
-from .branches import raw_branches, reference_step
-from .shared import require
+from .common.branches import raw_branches, reference_step
+from .common.shards import require
 
 PROMPTS_PER_JOB = 50
 LONGEST_FOR_DTW_S = 60  # its cost grows with the square of the length
@@ -34,7 +34,7 @@ def relative_to_controls(run: Run) -> Files:
     matrices, distances = {}, pd.DataFrame({"dtw": dtw(run, manifest)})
     for branch, variants in raw_branches(run).items():
         for variant, features in variants.items():
-            matrices[f"{branch}.{variant}"] = z = referenced(features, prompts, control)
+            matrices[f"{branch}.{variant}"] = z = referenced(features(), prompts, control)
             distances[f"distance_{branch}"] = z[:, -1]  # the last variant's stands for the branch
     return {
         "reference.json": {"used": True, "reason": ""},

@@ -9,11 +9,12 @@ from dysgrade.archive.run import Run
 from dysgrade.archive.steps import Files, Step
 from dysgrade.evaluation.predictions import prediction_table, with_speaker_rows
 
-from .branches import reference_step
-from .shared import cohort, protocols, step
-from .tables import Tables
+from .common.branches import reference_step
+from .common.speakers import cohort, protocols
+from .common.steps import step
+from .models.tables import Tables
 
-# Each model's function in this folder, and the estimator's file. A finished one imports neither.
+# Each model's function in stages/models/, and the estimator's file. A finished one imports neither.
 MODELS = {
     "session_nested": ("aaf_lite.session_nested", "session"),
     "session_fixed": ("aaf_lite.session_fixed", "session"),
@@ -40,7 +41,7 @@ def main(run: Run) -> None:
     for name, this in steps.items():
         if not this.is_current():
             module, function = MODELS[name][0].split(".")
-            this.save(getattr(import_module(f"{__package__}.{module}"), function)(run))
+            this.save(getattr(import_module(f"{__package__}.models.{module}"), function)(run))
 
 
 def plan(run: Run) -> dict[str, Step]:
@@ -52,8 +53,8 @@ def plan(run: Run) -> dict[str, Step]:
     for name in study.models:
         function, estimator = MODELS[name]
         sources = [
-            f"stages/{function.partition('.')[0]}.py",
-            "stages/tables.py",
+            f"stages/models/{function.partition('.')[0]}.py",
+            "stages/models/tables.py",
             *modules_used_by(f"models/{estimator}.py"),
             *modules_used_by("features/design.py"),
             *modules_used_by("evaluation/prompt_curve.py"),

@@ -3,8 +3,8 @@
 from dysgrade.archive.run import Run
 from dysgrade.errors import UserError, some
 
-from .network_plan import make_plan
-from .network_results import write_results
+from .network.plan import make_plan
+from .network.results import write_results
 
 
 def main(run: Run) -> None:
@@ -16,7 +16,7 @@ def main(run: Run) -> None:
     plan = make_plan(run)
     failures = []
     if any(plan.waiting(model) for model in study.network.models):
-        from .network_training import train
+        from .network.training import train
 
         failures = train(plan)
     for model, status in write_results(plan).items():

@@ -4,19 +4,19 @@ import platform
 from typing import Any
 
 from dysgrade.archive.files import read_json
-from dysgrade.archive.keys import code_key, provenance
+from dysgrade.archive.keys import code_key, predictions_key, provenance
 from dysgrade.archive.run import Run
 from dysgrade.archive.steps import Files, Step
 from dysgrade.archive.stores import read_header
 from dysgrade.features import sets
 
-from .running import stage
-from .shared import require, step
+from .common.shards import require
+from .common.steps import step
+from .driver.running import stage
 
 ROOMS = ("archive", "corpora", "evaluation", "features", "models", "studies")
 SOURCES = (
-    "stages/auditing.py",
-    "stages/export.py",
+    "stages/audit/*.py",
     "evaluation/*.py",
     "models/*.py",
     "features/shown.py",
@@ -37,14 +37,16 @@ def main(run: Run) -> None:
 
 
 def audit_and_export(run: Run, models: dict[str, Step]) -> Files:
-    from .auditing import audit_run
-    from .export import exported_model
+    from .audit.checks import audit_run
+    from .audit.export import exported_model
+    from .models.own_model import features_of
 
-    audit, baselines = audit_run(run)
+    features = features_of(run) if "dysgrade" in models else None
+    audit, baselines = audit_run(run, features)
     files = {f"audit/predictions/{name}.csv": table for name, table in baselines.items()}
     files |= {"audit.json": audit, "provenance.json": provenance_of(run)}
-    if "dysgrade" in models:
-        files["model.json"] = exported_model(run, models["dysgrade"], audit)
+    if features is not None:
+        files["model.json"] = exported_model(run, models["dysgrade"], features, audit)
     return files
 
 
@@ -53,7 +55,8 @@ def provenance_of(run: Run) -> dict[str, Any]:
     shards = require(run, encoded).values() if encoded else ()
     devices = {(read_header(path) or {})["device"] for path in shards}
     return provenance() | {
-        "code_hash": code_key(["stages/*.py", "*.py", *(f"{room}/**/*.py" for room in ROOMS)]),
+        "audited_predictions": predictions_key(run.results),
+        "code_hash": code_key(["stages/**/*.py", "*.py", *(f"{room}/**/*.py" for room in ROOMS)]),
         "device": ", ".join(sorted(devices)) or "cpu",
         "platform": f"{platform.system()} {platform.machine()}",
     }

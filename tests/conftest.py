@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
+
 from tiny_encoder import save_tiny_checkpoint
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from made_up_predictions import random_table
 
 from dysgrade.archive.files import write_csv, write_json
+from made_up_predictions import random_table
 
 CLASSES = ["Very Low", "Low", "Mid", "High"]
 SPEAKERS = 16

@@ -7,9 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import soundfile
-from dysgrade.stages.opening import Request, open_run
-from dysgrade.stages.own_model import features_of
-from dysgrade.stages.running import run_study, stage
 
 from dysgrade.archive.parallel import Workers
 from dysgrade.archive.stores import read_store
@@ -18,6 +15,9 @@ from dysgrade.corpora.demo_words import generate_demo_words
 from dysgrade.corpora.finding import read_corpus
 from dysgrade.corpora.records import GENERATED_MARKER
 from dysgrade.models.grader import Grader
+from dysgrade.stages.driver.opening import Request, open_run
+from dysgrade.stages.driver.running import run_study, stage
+from dysgrade.stages.models.own_model import features_of
 from dysgrade.studies.demo_vowels import DemoVowels
 from dysgrade.studies.demo_words import DemoWords
 from dysgrade.studies.loading import load_study

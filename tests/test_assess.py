@@ -15,8 +15,6 @@ import pytest
 import soundfile
 from parselmouth.praat import call
 from pypdf import PdfReader
-from small_studies import fit_vowels, fit_words, save
-from tiny_encoder import save_tiny_checkpoint
 
 import dysgrade
 from dysgrade import UserError
@@ -25,6 +23,8 @@ from dysgrade.cli import main
 from dysgrade.features.audio import read_sound
 from dysgrade.report import assessment as content
 from dysgrade.report import assessment_page
+from small_studies import fit_vowels, fit_words, save
+from tiny_encoder import save_tiny_checkpoint
 
 RATE = 16_000
 TIME = np.arange(2 * RATE) / RATE

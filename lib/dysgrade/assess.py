@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from dysgrade.archive.outputs import check_outputs
 from dysgrade.corpora.draft import AUDIO_SUFFIXES
 from dysgrade.corpora.manifest import read_manifest
 from dysgrade.corpora.new_speakers import Each, class_of, loose_recordings
@@ -29,13 +28,11 @@ from dysgrade.models.model_file import Model, parse_model
 from dysgrade.models.ranges import FEWEST_SPEAKERS, Ranges, ranges_of
 from dysgrade.models.refusals import Verdict, judge, unfit_speech
 from dysgrade.report.assessment import (
-    OUTPUTS,
     Assessment,
     sketches_for,
-    summary,
     trained_on,
-    write_assessment,
 )
+from dysgrade.report.assessment import write_assessment as write_assessment
 from dysgrade.report.assessment_tables import recording_table, speaker_table
 from dysgrade.studies.loading import load_study
 from dysgrade.studies.settings import Study
@@ -122,27 +119,6 @@ def assess_arrays(
         language,
         checkpoint,
     )
-
-
-def command(
-    path: Path,
-    out: Path,
-    model: Path | None = None,
-    text: str = "",
-    task: str = "",
-    language: str | None = None,
-    checkpoint: str | None = None,
-    start: float | None = None,
-    end: float | None = None,
-) -> list[str]:
-    """`dysgrade assess`. Returns the lines to print."""
-    check_outputs(out, OUTPUTS)  # before the slow part
-    found = assess_files(
-        path, model, text=text, task=task, start=start, end=end, language=language,
-        checkpoint=checkpoint,
-    )  # fmt: skip
-    write_assessment(found, out)
-    return [*summary(found), f"Report: {out / 'report.html'}"]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     try:
-        commands = import_module("dysgrade.stages.commands")
+        commands = import_module("dysgrade.stages.driver.commands")
         getattr(commands, options.command)(options)
     except UserError as error:
         print(f"dysgrade: {error}", file=sys.stderr)

@@ -2,69 +2,70 @@
 
 import argparse
 import os
-import platform
-import re
 import statistics
-import sys
 import time
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).parents[1])
-
 import torch
-from benchmarks import features, training
+import transformers
 
-from dysgrade.archive.files import read_json, write_bytes, write_json
+from benchmarks import encoder, evaluation, features, training
+from benchmarks.case import CHECKPOINT
+from benchmarks.record import record, write_table
 from dysgrade.features.checkpoints import locate
-from dysgrade.features.encoder import best_device
 
-ROOT = Path(__file__).parents[2]
-RESULTS, PAGE = ROOT / "results" / "benchmarks.json", ROOT / "docs" / "speed.md"
-# Each case: what builds it, what is timed, its baseline, and the ratio aimed at.
+transformers_on = partial(partial, encoder.case, encoder.with_transformers)
+openvino_on = partial(partial, encoder.case, encoder.with_openvino)
+# Each case: what builds it, its baseline, and the ratio aimed at.
 CASES = {
-    "features": (features.stages, "Stages 2-4 on words", "the original recipe", 20),
-    "encoder_transformers": (features.words, "Encoder, words", "transformers, unpadded", 2.3),
-    "encoder_transformers_sentences": (
-        features.sentences, "Encoder, sentences", "transformers, unpadded", 1.5,
-    ),
-    "training": (
-        lambda *given: (*training.cases(*given)["training"], 1),
-        "A training step of the network", "4 s padding, front end recomputed", 6,
-    ),
-}  # fmt: skip
+    "features": (features.words, "AAF's recipe", 20),
+    "encoder_transformers": (transformers_on(encoder.words), "transformers, unpadded", 2.3),
+    "encoder_transformers_sentences": (transformers_on(encoder.sentences), "the same", 1.5),
+    "encoder_openvino": (openvino_on(encoder.words), "OpenVINO, float32", 1),
+    "encoder_openvino_sentences": (openvino_on(encoder.sentences), "the same", 1),
+    "evaluation": (evaluation.case, "a scikit-learn loop", 10),
+    "vowels": (features.vowels, "Hyb-DysNet's recipe", 2),
+    "training": (training.case, "a plain training step", 6),
+}
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = data_parser(__doc__)
     parser.add_argument("cases", nargs="*", help=f"of {', '.join(CASES)} (default: all)")
-    parser.add_argument("--data", type=Path, default=os.environ.get("DYSGRADE_TEST_DATA", "data"))
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"there is no case {min(unknown)}")
-    if not (options.data / "speech-commands" / "manifest.csv").is_file():
-        parser.error("give DATA=, a folder that holds speech-commands/ (see docs/speed.md)")
-    checkpoint, threads = locate("facebook/wav2vec2-base-960h")[1], torch.get_num_threads()
-    recorded = read_json(RESULTS)["cases"] if RESULTS.is_file() else {}
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    checkpoint, threads = locate(CHECKPOINT)[1], torch.get_num_threads()
     for name in options.cases or CASES:
-        baseline, ours, scale = CASES[name][0](options.data.absolute(), checkpoint, best_device())
+        if "openvino" in name and not find_spec("openvino"):
+            print(f"{name}: skipped, as OpenVINO is not installed")
+            continue
+        case = CASES[name][0](options.data, checkpoint)
         times = [
-            (scale * seconds(baseline, threads), seconds(ours, threads))
+            (case.scale * seconds(case.baseline, threads), seconds(case.ours, threads))
             for _ in range(1 + options.runs)
         ][1:]  # the first pair loads the models
         baseline_s, ours_s = (statistics.median(side) for side in zip(*times, strict=True))
-        recorded[name] = {
-            "baseline_s": baseline_s,
-            "ours_s": ours_s,
-            "ratio": baseline_s / ours_s,
-            "runs": options.runs,
-            "machine": machine(threads),
-        }
-        print(
-            f"{name}: {baseline_s:.2f} s / {ours_s:.2f} s = {baseline_s / ours_s:.2f}", flush=True
-        )
-        write_json(RESULTS, {"cases": recorded}, digits=3)
-        write_table(recorded)
+        figures = {"baseline_s": baseline_s, "ours_s": ours_s, "ratio": baseline_s / ours_s}
+        print(f"{name}: {baseline_s:.2f} s / {ours_s:.2f} s = {figures['ratio']:.2f}", flush=True)
+        tabulate(record("cases", name, figures | {"runs": options.runs}))
+
+
+def data_parser(description):
+    def real_recordings(text):
+        if not Path(text, "speech-commands", "manifest.csv").is_file():
+            parser.error("give DATA=, a folder that holds speech-commands/ (see docs/speed.md)")
+        return Path(text).absolute()
+
+    parser = argparse.ArgumentParser(description=description)
+    default = os.environ.get("DYSGRADE_TEST_DATA", "data")
+    parser.add_argument("--data", type=real_recordings, default=default)
+    return parser
 
 
 def seconds(function, threads):
@@ -76,23 +77,22 @@ def seconds(function, threads):
     return time.perf_counter() - started
 
 
-def machine(threads):
-    if torch.cuda.is_available():
-        return torch.cuda.get_device_name()
-    return f"{threads} {platform.machine()} cores, {torch.backends.cpu.get_cpu_capability()}"
-
-
-def write_table(recorded):
-    rows = ["| Case | Baseline | Baseline, s | Ours, s | Ratio | Aim | Machine |", "|---" * 7 + "|"]
-    for name, (_, what, baseline, aim) in CASES.items():
-        if case := recorded.get(name):
-            figures = "{baseline_s:.3g} | {ours_s:.3g} | **{ratio:.3g}**".format(**case)
-            rows.append(
-                f"| {what} (`{name}`) | {baseline} | {figures} | {aim} | {case['machine']} |"
-            )
-    table = "\n".join(["<!-- make bench -->", *rows, "<!-- end -->"])
-    page = re.sub(r"(?s)<!-- make bench -->.*<!-- end -->", lambda _: table, PAGE.read_text())
-    write_bytes(PAGE, page.encode())
+def tabulate(recorded):
+    rows = [
+        (
+            f"`{name}`",
+            baseline,
+            f"{case['baseline_s']:.4g}",
+            f"{case['ours_s']:.3g}",
+            f"**{case['ratio']:.3g}**",
+            f"{aim}{', missed' * (case['ratio'] < aim)}",
+            case["machine"],
+        )
+        for name, (_, baseline, aim) in CASES.items()
+        if (case := recorded.get(name))
+    ]
+    header = ("Case", "Baseline", "Baseline, s", "Ours, s", "Ratio", "Aim", "Machine")
+    write_table("cases", header, rows)
 
 
 if __name__ == "__main__":

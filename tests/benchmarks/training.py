@@ -5,8 +5,6 @@ that front end, which the original omits, so it pays for no gradient there.
 """
 
 import csv
-from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import peft
@@ -15,10 +13,11 @@ import transformers
 from torch import nn
 from torch.nn import functional as F
 
+from benchmarks.case import Case
 from dysgrade.evaluation.predictions import Cohort
 from dysgrade.features.audio import read_sound
 from dysgrade.features.clip import Clip
-from dysgrade.features.encoder import load_encoder, standardise
+from dysgrade.features.encoder import best_device, load_encoder, standardise
 from dysgrade.features.kernels import Packing
 from dysgrade.features.speech import speech
 from dysgrade.features.tracks import tracks
@@ -35,15 +34,13 @@ WINDOW_SAMPLES, WINDOW_FRAMES = 64_000, 401
 CLASSES = 4  # the words have no labels, and a step costs the same for any
 WORDS = {"cpu": 6, "cuda": 32}  # in a batch
 
-Step = Callable[[], object]
 
-
-def cases(data: Path, checkpoint: Path, device) -> dict[str, tuple[Step, Step]]:
+def case(data, checkpoint):
     """Both in float32 on a CPU, and both in mixed precision on a GPU."""
-    device = torch.device(device)
+    device = best_device()
     words = read_words(data / "speech-commands", WORDS[device.type])
     ours = our_step(words, checkpoint, device)
-    return {"training": (plain_step(words, checkpoint, device), ours)}
+    return Case(plain_step(words, checkpoint, device), ours)
 
 
 def read_words(folder, count):

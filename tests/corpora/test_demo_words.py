@@ -5,7 +5,8 @@ import parselmouth
 import pytest
 import soundfile
 
-from dysgrade.corpora.demo_words import cast_voices, generate_demo_words, impair, prompt_list
+from dysgrade.corpora.demo_words import cast_voices, generate_demo_words, prompt_list
+from dysgrade.corpora.impairment import impair
 from dysgrade.corpora.records import GENERATED_MARKER
 from dysgrade.corpora.uaspeech import CLASSES, SPEAKERS, read_uaspeech
 from dysgrade.studies.demo_words import DemoWords

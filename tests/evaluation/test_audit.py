@@ -3,13 +3,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from dysgrade.stages.auditing import baseline_problem
-from simulated import simulated_cohort
 
 from dysgrade.evaluation import audit
 from dysgrade.evaluation.folds import make_partitions, official_partition, permutations
 from dysgrade.models.linear import permuted_scores
+from dysgrade.stages.audit.checks import baseline_problem
 from dysgrade.studies.settings import Folds
+from simulated import simulated_cohort
 
 
 def flagged(people, tables, seed, count=199):

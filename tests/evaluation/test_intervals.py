@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_predictions import from_confusion, random_table
 from scipy.stats import binomtest
 
 from dysgrade.evaluation.intervals import exact_binomial, metric_intervals, paired_difference
 from dysgrade.evaluation.metrics import score_table
+from made_up_predictions import from_confusion, random_table
 
 
 @pytest.mark.parametrize("right", [0, 1, 7, 13, 15])

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_predictions import from_confusion, random_table
 from sklearn import metrics as sk
 
 from dysgrade.evaluation.metrics import (
@@ -12,6 +11,7 @@ from dysgrade.evaluation.metrics import (
     weighted_metrics,
 )
 from dysgrade.evaluation.predictions import probability_columns
+from made_up_predictions import from_confusion, random_table
 
 
 def by_scikit_learn(table):

@@ -1,9 +1,9 @@
 import json
 
 import pandas as pd
-from made_up_predictions import from_confusion, random_table
 
 from dysgrade.evaluation.summary import summarise
+from made_up_predictions import from_confusion, random_table
 
 CORPUS = {
     "name": "trial", "synthetic": True, "smoke": False, "headline": "dysgrade", "seed": 42,

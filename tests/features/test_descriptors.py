@@ -1,26 +1,18 @@
-import librosa
 import numpy as np
 import opensmile
 import pytest
-from known_voices import at_16k, train, vowel
 
+from benchmarks.plain_vowels import librosa_descriptors
 from dysgrade.features.clip import Clip
 from dysgrade.features.descriptors import egemaps, spectral
+from known_voices import at_16k, train, vowel
 
 LONG = at_16k(np.pad(train(16_000, 0.3 + np.arange(28) / 5), (4000, 0)), 16_000)
 
 
 @pytest.mark.parametrize("audio", [LONG, LONG[9000:20_001]])
 def test_spectral_is_librosas(audio):
-    y, feature = audio[:80_000], librosa.feature
-    mfcc = feature.mfcc(y=y, sr=16_000)
-    shapes = (feature.spectral_centroid, feature.spectral_bandwidth, feature.spectral_rolloff)
-    tracks = np.vstack(
-        [mfcc, feature.delta(mfcc), feature.zero_crossing_rate(y)]
-        + [shape(y=y, sr=16_000) for shape in shapes]
-        + [feature.rms(y=y)]
-    )
-    expected = np.r_[tracks.mean(axis=1), tracks.std(axis=1)]
+    expected = librosa_descriptors(audio[:80_000])
     np.testing.assert_allclose(spectral(Clip(audio))["values"], expected, rtol=1e-4, atol=1e-4)
 
 

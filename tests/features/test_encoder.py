@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from tiny_encoder import LAYER_NORM, save_tiny_checkpoint
 
 from dysgrade.errors import UserError
 from dysgrade.features.encoder import load_encoder, standardise
+from tiny_encoder import LAYER_NORM, save_tiny_checkpoint
 
 CPU = torch.device("cpu")
 NO_ONEDNN = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="no oneDNN")

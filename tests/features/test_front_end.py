@@ -5,10 +5,9 @@ import parselmouth
 import pytest
 import torch
 import transformers
-from benchmarks.plain_recipe import PlainRecipe
 from parselmouth.praat import call
-from tiny_encoder import LAYER_NORM, save_tiny_checkpoint
 
+from benchmarks.plain_recipe import PlainRecipe
 from dysgrade.features import sets
 from dysgrade.features.audio import read_sound
 from dysgrade.features.checkpoints import Checkpoint
@@ -19,6 +18,7 @@ from dysgrade.features.in_memory import Measurements
 from dysgrade.features.spans import describe_spans
 from dysgrade.features.tracks import functionals, segmental_track, suprasegmental_track
 from dysgrade.studies.loading import load_study
+from tiny_encoder import LAYER_NORM, save_tiny_checkpoint
 
 
 def measure(study, folder, clips):

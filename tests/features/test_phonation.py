@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from known_voices import train, vowel
 
 from dysgrade.features.audio import read_sound
 from dysgrade.features.phonation import find_phonation
+from known_voices import train, vowel
 
 
 @pytest.mark.parametrize("seed", range(12))

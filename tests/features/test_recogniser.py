@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from tiny_encoder import VOCABULARY
 
 from dysgrade.features.prompts import sounds_alike, spoken_form
 from dysgrade.features.recogniser import WORST_NLL_PER_LETTER, Alphabet, score
 from dysgrade.features.timing import timing
+from tiny_encoder import VOCABULARY
 
 ALPHABET = Alphabet({token.upper(): index for index, token in enumerate(VOCABULARY)}, 0)
 

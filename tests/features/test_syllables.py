@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from known_voices import RATES, at_16k, train, vowel
 
 from dysgrade.features.audio import read_sound
 from dysgrade.features.syllables import find_syllables, syllable_measures
+from known_voices import RATES, at_16k, train, vowel
 
 
 @pytest.mark.parametrize("rate", RATES)

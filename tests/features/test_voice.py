@@ -2,13 +2,13 @@ import numpy as np
 import parselmouth
 import pytest
 import soxr
-from known_voices import RATES, at_16k, resonant_vowel, vowel
 from parselmouth.praat import call
 
 from dysgrade.features.audio import read_sound
 from dysgrade.features.clip import Clip
 from dysgrade.features.profile import ENVELOPE, MEASURES, ROW_KEYS, speaker_profile
 from dysgrade.features.voice import steady_part, voice
+from known_voices import RATES, at_16k, resonant_vowel, vowel
 
 every_rate = pytest.mark.parametrize("rate", RATES)
 low_and_high = pytest.mark.parametrize("f0", [110, 220])

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
-from benchmarks.plain_evaluation import plain_fold
-from simulated import noisy_features, simulated_cohort
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestCentroid
 
+from benchmarks.plain_evaluation import plain_fold
 from dysgrade.evaluation.folds import make_partitions
 from dysgrade.models import fusion, session
 from dysgrade.models.logistic import logistic_probabilities
 from dysgrade.studies.settings import Folds
+from simulated import noisy_features, simulated_cohort
 
 
 @pytest.mark.parametrize("present", [(0, 1), (0, 2, 3), (0, 1, 2, 3)])

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from simulated import noisy_features, simulated_cohort
 from sklearn.linear_model import Ridge
 
 from dysgrade.evaluation.folds import make_partitions, permutations
@@ -13,6 +12,7 @@ from dysgrade.models.grader import class_probabilities
 from dysgrade.models.ordinal import fit_link
 from dysgrade.models.ridge import candidate_weights
 from dysgrade.studies.settings import Folds
+from simulated import noisy_features, simulated_cohort
 
 
 def prompted_problem(sizes=(8, 8, 8), seed=0, limits=(0.5, 1.5), noise=1.0):

@@ -5,14 +5,14 @@ from importlib import import_module
 from xml.etree import ElementTree
 
 import pytest
-from made_up_predictions import random_table
-from made_up_results import CLASSES, both_levels, write_full_run, write_run
 from pypdf import PdfReader
 
 from dysgrade.archive.files import read_csv
 from dysgrade.report.document import estimate
 from dysgrade.report.results import load_results
 from dysgrade.report.tables import hyb_dysnet_table
+from made_up_predictions import random_table
+from made_up_results import CLASSES, both_levels, write_full_run, write_run
 
 build = import_module("dysgrade.stages.09_paper").main
 ODD_SPEAKER = "=1+1#a$b$_"

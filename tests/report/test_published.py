@@ -1,12 +1,12 @@
 import pandas as pd
 import pytest
-from made_up_predictions import from_confusion
-from made_up_results import write_run
 
 from dysgrade.report.document import UNDEFINED, Table
 from dysgrade.report.export import as_frame
 from dysgrade.report.published import against_published, published_claims
 from dysgrade.report.results import load_results
+from made_up_predictions import from_confusion
+from made_up_results import write_run
 
 TWELVE_OF_FIFTEEN = [[3, 1, 0, 0], [1, 1, 1, 0], [0, 0, 3, 0], [0, 0, 0, 5]]
 

@@ -7,11 +7,11 @@ import sys
 from importlib import import_module
 
 import pytest
-from made_up_predictions import random_table
-from made_up_results import write_run
 
 from dysgrade.errors import UserError
 from dysgrade.report import stamp
+from made_up_predictions import random_table
+from made_up_results import write_run
 
 build = import_module("dysgrade.stages.09_paper").main
 

@@ -39,8 +39,13 @@ class Project:
         found = (p for folder in folders or ["."] for p in (self.folder / folder).rglob("*"))
         return {p: (p.stat().st_mtime_ns, p.stat().st_size) for p in found if p.is_file()}
 
-    def contents(self, run="mine"):
-        root = self.folder / "results" / run
+    def forget(self):
+        """Leave only the corpus and the study."""
+        for folder in ("stores", "results", "frozen", "paper"):
+            shutil.rmtree(self.folder / folder)
+
+    def contents(self, folder=""):
+        root = self.results / folder
         skipped = ("provenance.json", "summary.json")
         found = (p for p in root.rglob("*.*") if p.name not in skipped)
         return {p.relative_to(root): p.read_bytes() for p in found}

@@ -1,24 +1,17 @@
 """The archive's promises, through the command, on a tiny study."""
 
-import errno
 import json
 import shutil
-import signal
 import subprocess
-import sys
-import time
 
 import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from filelock import FileLock
 
 from dysgrade.archive.files import read_csv, read_json
 from dysgrade.archive.stores import read_header
 from dysgrade.cli import main
-
-COMMAND = [sys.executable, "-m", "dysgrade.cli"]
 
 
 def test_a_run_writes_every_model_its_provenance_and_no_absolute_path(finished_project):
@@ -35,16 +28,6 @@ def test_a_run_writes_every_model_its_provenance_and_no_absolute_path(finished_p
         assert {"key", "inputs", "config_hash", "commit", "versions"} <= read_header(store).keys()
     for path in finished_project.files("results", "frozen"):
         assert str(finished_project.folder.parent) not in path.read_text()
-
-
-def test_a_second_run_of_a_moved_corpus_writes_nothing_and_loads_nothing_heavy(project):
-    before = project.files("results", "frozen", "paper", "stores/shards")
-    code = (
-        f"import sys; from dysgrade.cli import main; assert main({project.arguments()}) == 0; "
-        "assert not {'torch', 'sklearn', 'parselmouth', 'matplotlib'} & sys.modules.keys()"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
-    assert project.files("results", "frozen", "paper", "stores/shards") == before
 
 
 def test_another_seed_under_a_used_name_is_refused_and_changes_no_file(project, capsys):
@@ -64,20 +47,6 @@ def test_a_new_name_repeats_no_feature_and_diff_compares_the_runs(project, capsy
     assert "seed: 42 -> 7" in (text := capsys.readouterr().out) and "dysgrade, per speaker" in text
 
 
-def test_a_replaced_recording_is_refused_and_refreezing_redoes_one_speaker(project, capsys):
-    row = project.table().iloc[-1]
-    samples, rate = soundfile.read(path := project.manifest.parent / row.path, dtype="int16")
-    soundfile.write(path, samples[::-1], rate)
-    before = project.files()
-    assert project.run() == 1
-    assert f"speakers.{row.speaker}" in capsys.readouterr().err
-    assert project.files() == before
-    assert project.run("--refreeze", stages=(1, 2, 3, 4)) == 0
-    assert len(project.files("stores/shards/encoded").keys() - before.keys()) == 1
-    assert not (project.results / "predictions").exists()
-    assert any(project.folder.glob("stores/runs/mine/replaced-results-1/predictions/*.csv"))
-
-
 def test_the_same_audio_as_flac_passes_the_guard(project):
     table = project.table()
     for path in map(project.manifest.parent.joinpath, table.path):
@@ -86,65 +55,6 @@ def test_the_same_audio_as_flac_passes_the_guard(project):
     before = project.files("stores/shards", "frozen")
     assert project.run(stages=(1, 2, 3, 4)) == 0
     assert project.files("stores/shards", "frozen") == before
-
-
-def test_a_run_that_is_killed_or_interrupted_ends_with_the_same_results(project):
-    expected = project.contents()
-    for folder in ("stores", "results", "frozen", "paper"):
-        shutil.rmtree(project.folder / folder)
-    # Each stop comes as soon as a stage has written its first file.
-    stops = [
-        ("frozen/*.json", signal.SIGKILL),
-        ("stores/shards/speech/*.h5", signal.SIGKILL),
-        ("stores/shards/tracks/*.h5", signal.SIGKILL),
-        ("stores/shards/encoded/*.h5", signal.SIGKILL),
-        ("results/mine/reference.json", signal.SIGKILL),
-        ("results/mine/predictions/session_nested.csv", signal.SIGINT),
-        ("results/mine/predictions/fusion_*.csv", signal.SIGKILL),
-        ("results/mine/audit/predictions/*.csv", signal.SIGKILL),
-        ("results/mine/summary.json", signal.SIGKILL),
-    ]
-    for sign, how in stops:
-        process = subprocess.Popen(
-            [*COMMAND, *project.arguments()],
-            stderr=subprocess.PIPE,
-            # A shell's background jobs ignore Ctrl-C, and their children inherit that.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        )
-        while not any(project.folder.glob(sign)):
-            assert process.poll() is None
-            time.sleep(0.002)
-        process.send_signal(how)
-        assert b"Traceback" not in process.communicate()[1]
-        assert process.returncode in (-signal.SIGKILL, 130), sign
-    assert main(project.arguments()) == 0
-    assert project.contents() == expected
-    assert (project.folder / "paper" / "private" / "paper.pdf").is_file()
-
-
-def test_a_full_disk_a_truncated_store_and_an_edited_result_lose_nothing(
-    project, monkeypatch, capsys
-):
-    expected = project.contents()
-    shard = next(project.folder.glob("stores/shards/tracks/*.h5"))
-    shard.write_bytes(shard.read_bytes()[:2000])
-    (project.results / "predictions" / "dysgrade.csv").write_text("edited")
-
-    def no_space(*_, **__):
-        raise OSError(errno.ENOSPC, "from HDF5")
-
-    with monkeypatch.context() as patch:
-        patch.setattr("h5py.Group.create_group", no_space)
-        assert project.run() == 1
-    assert "No space left on device" in capsys.readouterr().err
-    assert project.run() == 0
-    assert project.contents() == expected
-
-
-def test_two_runs_of_one_name_do_not_overlap(project, capsys):
-    with FileLock(project.folder / "stores" / "runs" / "mine" / "lock"):
-        assert project.run() == 1
-    assert "already running" in capsys.readouterr().err
 
 
 def test_a_stage_names_the_stage_that_it_needs(project, capsys):

@@ -107,6 +107,13 @@ def test_a_later_ablation_keeps_results_whose_stores_are_gone(trained, tmp_path,
         assert set(before[name].splitlines()) < set(after[name].splitlines())
 
 
+def test_a_complete_result_stands_while_it_is_trained_again(trained, tmp_path, stage_7):
+    shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
+    shutil.rmtree(tmp_path / "stores" / "runs" / RUN / "network")
+    assert stage_7("network.max_steps=3") == 0
+    assert contents(tmp_path) == contents(trained)
+
+
 def test_a_failed_fold_spares_the_others_but_fails_the_run(
     prepared, tmp_path, stage_7, monkeypatch, capsys
 ):

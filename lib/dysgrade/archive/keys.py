@@ -31,6 +31,10 @@ def code_key(sources: Iterable[str], libraries: Iterable[str] = ()) -> str:
     )
 
 
+def predictions_key(results: Path) -> str:
+    return key_of({path.name: digest_of(path) for path in results.glob("predictions/[!.]*.csv")})
+
+
 def modules_used_by(module: str) -> list[str]:
     """A module's file and all that it imports from its own room, for `code_key`."""
     room = module.partition("/")[0]

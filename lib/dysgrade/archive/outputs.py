@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from dysgrade.archive.files import digest_of, replacing, write_bytes
 from dysgrade.errors import UserError, some
+from dysgrade.gitignore import ignore_in_git
 
 LEDGER = ".dysgrade-written"  # the digests of the files that may be replaced
 
@@ -20,7 +21,7 @@ def private_outputs(out: Path, names: Sequence[str]) -> Iterator[Path]:
         yield (draft := Path(scratch))
         new = {out / path.relative_to(draft): path for path in _files(draft, names)}
         digests, earlier = set(map(digest_of, new.values())), _written(out)
-        _ignore(out, [*names, LEDGER])
+        ignore_in_git(out, [*names, LEDGER])
         # Both sets are listed first, so that a killed run's files are known to the next.
         _record(out, digests | earlier)
         for stale in set(_files(out, names)) - new.keys():
@@ -54,16 +55,3 @@ def _written(out: Path) -> set[str]:
 
 def _record(out: Path, digests: set[str]) -> None:
     write_bytes(out / LEDGER, "".join(f"{digest}\n" for digest in sorted(digests)).encode())
-
-
-def _ignore(out: Path, names: Sequence[str]) -> None:
-    """By name, so that the folder's other files stay in sight. Existing rules are kept."""
-    rules = out / ".gitignore"
-    known = rules.read_bytes().splitlines() if rules.exists() else None
-    lines = [f"/{name}".encode() for name in [*names, *[".gitignore"] * (known is None)]]
-    if missing := [line for line in lines if line not in (known or ())]:
-        out.mkdir(parents=True, exist_ok=True)
-        with rules.open("ab") as file:
-            file.write(
-                b"\n".join([*[b""] * bool(known), b"# dysgrade: patient data", *missing, b""])
-            )

@@ -13,6 +13,7 @@ from dysgrade.corpora.filenames import guess_speakers, guess_speech, match_speak
 from dysgrade.corpora.folders import walk
 from dysgrade.corpora.tables import numbers, read_table, read_text
 from dysgrade.errors import UserError, some
+from dysgrade.gitignore import ignore_in_git
 
 AUDIO_SUFFIXES = (
     ".wav", ".flac", ".mp3", ".m4a", ".mp4", ".aac", ".ogg", ".opus", ".webm", ".3gp", ".amr",
@@ -51,7 +52,7 @@ def draft_study(folder: Path, sheet: Path | None, out: Path) -> list[str]:
     rows = _rows(folder, speakers, out).join(patients, on="speaker")
     settings, advice = _study(folder, rows)
     out.mkdir(parents=True, exist_ok=True)
-    _ignore_in_git(out, (manifest.name, study.name))
+    ignore_in_git(out, (manifest.name, study.name))
     rows.to_csv(manifest, index=False, mode="x", encoding="utf-8-sig")  # Excel needs the mark
     study.write_text(settings, encoding="utf-8")
     return [
@@ -211,13 +212,3 @@ def _labels(rows: pd.DataFrame) -> tuple[list[str], list[str]]:
     if scale:
         return [setting], [f"The classes, in order: {some(order, 20)}."]
     return [f"# {setting}"], ["Put labels.classes in the classes' order, and remove its '#'."]
-
-
-def _ignore_in_git(folder: Path, names: tuple[str, ...]) -> None:
-    """The drafts hold patient data. A new .gitignore hides itself too."""
-    rules = folder / ".gitignore"
-    present = rules.read_bytes().splitlines() if rules.exists() else None
-    wanted = [f"/{name}".encode() for name in (names if present else (*names, rules.name))]
-    if missing := [line for line in wanted if line not in (present or ())]:
-        with rules.open("ab") as file:
-            file.write(b"\n".join([b"", *missing, b""]))

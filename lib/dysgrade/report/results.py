@@ -9,6 +9,7 @@ import pandas as pd
 from dysgrade.archive.files import read_csv, read_json
 from dysgrade.errors import UserError
 from dysgrade.evaluation.summary import summarise
+from dysgrade.report.stamp import audit_is_outdated
 from dysgrade.studies.loading import PUBLIC_RUNS
 
 
@@ -58,8 +59,11 @@ class Results:
 def load_results(folder: Path, frozen: Path) -> Results:
     corpus = _read(folder / "corpus.json")
     models = _predictions(folder) | _predictions(folder / "network")
-    audit = _optional_record(folder / "audit.json") or None
-    summary = summarise(corpus, models, _predictions(folder / "audit"), audit)
+    audit, baselines = _optional_record(folder / "audit.json"), _predictions(folder / "audit")
+    if audit_is_outdated(folder):
+        print(f"  The audit of '{folder.name}' is outdated, and is left out. Run stage 8.")
+        audit, baselines = {}, {}
+    summary = summarise(corpus, models, baselines, audit or None)
     return Results(folder, corpus, _optional_record(frozen), models, summary)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dysgrade.archive.files import digest_of, read_json, write_bytes, write_json
-from dysgrade.archive.keys import code_key, key_of
+from dysgrade.archive.keys import code_key, key_of, predictions_key
 
 STAMP = "stamp.json"
 SOURCES = (
@@ -29,7 +29,17 @@ def inputs_key(results: Sequence[Path], frozen: Sequence[Path]) -> str:
         if path.suffix in (".csv", ".json") and path.name not in NOT_READ
     }
     digests |= {path.name: digest_of(path) for path in frozen if path.is_file()}
-    return key_of(digests, code_key(SOURCES))
+    return key_of(digests, code_key(SOURCES), list(map(audit_is_outdated, results)))
+
+
+def audit_is_outdated(results: Path) -> bool:
+    """Stage 6 has made other predictions since stage 8 last ran."""
+    try:
+        return read_json(results / "provenance.json")["audited_predictions"] != predictions_key(
+            results
+        )
+    except (FileNotFoundError, ValueError, KeyError):
+        return False
 
 
 def is_current(folder: Path, key: str) -> bool:

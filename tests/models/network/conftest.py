@@ -1,4 +1,5 @@
 import pytest
+
 from toy_fold import load_backbone
 
 

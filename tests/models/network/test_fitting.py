@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from toy_fold import toy_fold
 
 from dysgrade.archive.training import FoldFolder
 from dysgrade.models.network.branches import LearnedBranch
 from dysgrade.models.network.fitting import Budget, FoldFailed, fit_fold
 from dysgrade.models.network.trainer import Trainer
+from toy_fold import toy_fold
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,6 @@ import pytest
 import torch
 import transformers
 from torch.nn import functional as F
-from toy_fold import toy_fold, toy_utterance
 
 from dysgrade.features.encoder import Encoder
 from dysgrade.features.kernels import Packing
@@ -14,6 +13,7 @@ from dysgrade.models.network.inputs import Utterance, track_statistics
 from dysgrade.models.network.model import GatedFusion, make_branches, surviving_branches
 from dysgrade.models.network.trainer import Trainer
 from dysgrade.studies.network import VARIANTS
+from toy_fold import toy_fold, toy_utterance
 
 
 def trainable(module):

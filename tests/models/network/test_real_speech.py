@@ -1,6 +1,5 @@
 import numpy as np
 import torch
-from toy_fold import leave_one_out, toy_cohort
 
 from dysgrade.archive.training import FoldFolder
 from dysgrade.features.audio import read_sound
@@ -11,6 +10,7 @@ from dysgrade.models.network.inputs import Utterance
 from dysgrade.models.network.split import make_split
 from dysgrade.models.network.trainer import Fold
 from dysgrade.studies.network import VARIANTS, Network
+from toy_fold import leave_one_out, toy_cohort
 
 
 def test_a_fold_of_real_speech_trains_with_a_falling_loss(real_data, backbone, tmp_path):

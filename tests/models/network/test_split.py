@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from toy_fold import leave_one_out, toy_cohort
 
 from dysgrade.errors import UserError
 from dysgrade.models.network.split import cap_recordings, length_batches, make_split
 from dysgrade.studies.network import Network
+from toy_fold import leave_one_out, toy_cohort
 
 
 def speakers_of_split(cohort, fold, **settings):

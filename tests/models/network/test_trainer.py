@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from tiny_encoder import save_tiny_checkpoint
-from toy_fold import load_backbone, toy_fold, toy_utterance
 
 from dysgrade.models.network.trainer import Trainer
+from tiny_encoder import save_tiny_checkpoint
+from toy_fold import load_backbone, toy_fold, toy_utterance
 
 
 @pytest.fixture(scope="module")

@@ -22,7 +22,8 @@ from dysgrade.features import sets
 from dysgrade.features.design import matrix
 from dysgrade.models.hyb_dysnet import fit_ensemble, vote
 
-from .shared import challenge_speakers, cohort, graded_rows, load, protocols
+from ..common.shards import load
+from ..common.speakers import challenge_speakers, cohort, graded_rows, protocols
 from .tables import Tables
 
 Voters = dict[str, np.ndarray]

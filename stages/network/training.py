@@ -16,9 +16,9 @@ from dysgrade.models.network.split import steps_per_round
 from dysgrade.models.network.trainer import Fold
 from dysgrade.studies.network import VARIANTS
 
-from .network_plan import Plan
-from .network_results import save_fold
-from .shared import ensure, load
+from ..common.shards import ensure, load
+from .plan import Plan
+from .results import save_fold
 
 
 def train(plan: Plan) -> list[str]:

@@ -20,19 +20,21 @@ from dysgrade.models.model_file import FeatureSettings, Model, Performance, Trai
 from dysgrade.models.ranges import ranges_of
 from dysgrade.studies.settings import TASKS
 
-from .own_model import features_of, problem_of
-from .shared import graded_rows, has_scores, load
+from ..common.shards import load
+from ..common.speakers import graded_rows, has_scores
+from ..models.own_model import problem_of
 
 # Checked even where the grade does not use it: to three recogniser scores, noise is just
 # very poor speech.
 ALWAYS_CHECKED = {"prompts": "hidden", "vowels": "clinical"}
 
 
-def exported_model(run: Run, fitted: Step, audit: dict[str, Any]) -> dict[str, Any]:
+def exported_model(
+    run: Run, fitted: Step, features: pd.DataFrame, audit: dict[str, Any]
+) -> dict[str, Any]:
     study, graded = run.study, run.manifest[graded_rows(run)]
     grader = Grader(**json.loads(read_store(fitted.store)[0]["grader"]))
     held_out = read_csv(run.results / "predictions/dysgrade.csv").query("level == 'speaker'")
-    features = features_of(run)
     shown, ranks = _shown(run, grader, features, held_out), run.speakers["rank"]
     timing = timing_table(study, run.manifest, partial(load, run))
     limits = run.limits if has_scores(run) else ()

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dysgrade.archive.parallel import run_jobs
+from dysgrade.archive.parallel import Workers, run_jobs
 from dysgrade.archive.run import Run
 from dysgrade.archive.steps import Files
 from dysgrade.evaluation.folds import Partition, permutations
@@ -17,8 +17,9 @@ from dysgrade.evaluation.predictions import Cohort, prediction_table, with_speak
 from dysgrade.features.design import recogniser_tables, timing_table
 from dysgrade.models import fusion, session
 
-from .branches import Branches, raw_branches, referenced_branches
-from .shared import cohort, graded_rows, load
+from ..common.branches import Branches, raw_branches, referenced_branches
+from ..common.shards import load
+from ..common.speakers import cohort, graded_rows
 from .tables import Tables
 
 SCORE_SETS = (("exact",), ("cer",), ("nll_char",), ("exact", "cer"))
@@ -55,9 +56,9 @@ def session_fixed(run: Run) -> Files:
     """The original's eleven fixed feature sets, which it chose after seeing all its speakers."""
     candidates, people, tables = session_candidates(run), cohort(run), Tables()
     rows = graded_rows(run)
-    referenced = referenced_branches(run, raw_branches(run)) or {}
+    referenced = referenced_branches(run)
     extras: dict[str, np.ndarray] = {
-        name: people.speaker_means(referenced[name]["all"][rows, -1])
+        name: people.speaker_means(referenced[name]["all"]()[rows, -1])
         for name in ("learned", "segmental", "suprasegmental")
         if name in referenced
     }
@@ -86,14 +87,16 @@ def fusion_models(run: Run) -> Files:
     raw, people, tables = raw_branches(run), cohort(run), Tables()
     if not raw:
         return tables.skipped("fusion", "the study has no encoder and no tracks")
-    referenced = referenced_branches(run, raw)
+    referenced = referenced_branches(run)
     views = {"": referenced, "_unreferenced": raw} if referenced else {"": raw}
     for partition in run.partitions[: run.study.folds.costly_repeats]:
         for suffix, branches in views.items():
             versions = _with_permuted("", people, partition, run.study.seed)
             if suffix:
                 versions = {suffix: people}
-            chosen = _branch_models(run, branches, list(versions.values()), partition)
+            chosen = branch_models(
+                branches, graded_rows(run), list(versions.values()), partition, run.workers
+            )
             for (name, version), folds in zip(versions.items(), chosen, strict=True):
                 _fuse_subsets(tables, name, version, partition, folds)
     return tables.files()
@@ -146,20 +149,29 @@ def _session(
 Chosen = dict[str, tuple[str, np.ndarray]]
 
 
-def _branch_models(
-    run: Run, branches: Branches, versions: Sequence[Cohort], partition: Partition
+def branch_models(
+    branches: Branches,
+    rows: np.ndarray,
+    versions: Sequence[Cohort],
+    partition: Partition,
+    workers: Workers,
 ) -> list[list[Chosen]]:
-    """By label set, then by outer fold."""
-    people, rows = versions[0], graded_rows(run)
+    """By label set, then by outer fold. `rows` are the cohort's, among those of the branches."""
+    people = versions[0]
     labels = np.array([version.truth for version in versions])
     variants = [
-        (branch, variant, x, branch in REDUCED_BY_PCA or x.shape[1] > WIDEST_WITHOUT_PCA)
+        (
+            branch,
+            variant,
+            x := read()[rows],
+            branch in REDUCED_BY_PCA or x.shape[1] > WIDEST_WITHOUT_PCA,
+        )
         for branch, own in branches.items()
-        for variant, x in own.items()
+        for variant, read in own.items()
     ]
     k = len(people.classes)
-    jobs = [(x[rows], people.owner, labels, partition, k, pca) for _, _, x, pca in variants]
-    found = run_jobs(fusion.variant_probabilities, jobs, run.workers, "fusion branches")
+    jobs = [(x, people.owner, labels, partition, k, pca) for _, _, x, pca in variants]
+    found = run_jobs(fusion.variant_probabilities, jobs, workers, "fusion branches")
     names: dict[str, list[str]] = defaultdict(list)
     arrays = defaultdict(list)
     for (branch, variant, _, pca), probabilities in zip(variants, found, strict=True):

@@ -17,7 +17,14 @@ from dysgrade.models import linear
 from dysgrade.models.candidates import OWN, TWO_RIDGE
 from dysgrade.models.grader import Grader
 
-from .shared import challenge_speakers, cohort, graded_rows, has_scores, load, protocols
+from ..common.shards import load
+from ..common.speakers import (
+    challenge_speakers,
+    cohort,
+    graded_rows,
+    has_scores,
+    protocols,
+)
 from .tables import Tables
 
 

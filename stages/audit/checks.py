@@ -21,16 +21,19 @@ from dysgrade.features.design import profile_table, timing_table
 from dysgrade.models import linear, session
 from dysgrade.models.candidates import SINGLE
 
-from .aaf_lite import session_candidates
-from .own_model import features_of, problem_of
-from .shared import cohort, has_scores, load
+from ..common.shards import load
+from ..common.speakers import cohort, has_scores
+from ..models.aaf_lite import session_candidates
+from ..models.own_model import problem_of
 
 RIVALS = ("session_nested", "two_ridge", "hyb_dysnet", "corpus_features", *BASELINES)
 SPEAKERS_PER_COVARIATE = 3
 
 
-def audit_run(run: Run) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
-    """The audit, and the predictions of its baselines."""
+def audit_run(
+    run: Run, features: pd.DataFrame | None
+) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
+    """The audit, and the predictions of its baselines. `features` are those of `dysgrade`."""
     people, study = cohort(run), run.study
     testing = (run.partitions[0], study.audit.permutations, study.seed)
     values = baseline_values(run, people)
@@ -52,7 +55,7 @@ def audit_run(run: Run) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
         "permutation_tests": {n: test for n, test in tests.items() if n not in CONFOUNDS}
         | {
             name: audit.permutation_test(procedure, target, *testing)
-            for name, procedure, target in _procedures(run, people, predictions)
+            for name, procedure, target in _procedures(run, people, features)
         },
         "paired": list(_paired(run, predictions)),
         "beyond_confounds": _beyond(run, people, values, predictions),
@@ -105,10 +108,10 @@ def _baseline(
 
 
 def _procedures(
-    run: Run, people: Cohort, predictions: dict[str, pd.DataFrame]
+    run: Run, people: Cohort, features: pd.DataFrame | None
 ) -> Iterator[tuple[str, audit.Procedure, np.ndarray]]:
     partition = run.partitions[0]
-    if "session_nested" in predictions:
+    if (run.results / "predictions" / "session_nested.csv").is_file():
         candidates = list(session_candidates(run).values())
 
         def session_scores(orders: np.ndarray) -> np.ndarray:
@@ -116,8 +119,8 @@ def _procedures(
             return expected_rank(session.nested(candidates, labels, partition, k)[0])
 
         yield "session_nested", session_scores, people.truth
-    if "dysgrade" in predictions:
-        problem = problem_of(run, features_of(run))
+    if features is not None:
+        problem = problem_of(run, features)
         yield "dysgrade", partial(linear.permuted_scores, problem, partition), people.scores
 
 

@@ -14,9 +14,10 @@ from dysgrade.features.checkpoints import locate
 from dysgrade.studies.loading import built_in_studies, load_study
 from dysgrade.studies.settings import Study
 
+from ..common.speakers import group_of
 from .opening import Request
 from .running import DEFAULT_STAGES, build_paper, run_study
-from .survey import check_classes, group_of, survey
+from .survey import check_classes, survey
 
 
 def run(options: Namespace) -> None:
@@ -64,9 +65,15 @@ def init(options: Namespace) -> None:
 
 
 def assess(options: Namespace) -> None:
-    from dysgrade.assess import command
+    from dysgrade.archive.outputs import check_outputs
+    from dysgrade.assess import assess_files
+    from dysgrade.report.assessment import OUTPUTS, summary, write_assessment
 
-    print(*command(**{k: v for k, v in vars(options).items() if k != "command"}), sep="\n")
+    check_outputs(options.out, OUTPUTS)  # before the slow part
+    described = ("text", "task", "start", "end", "language", "checkpoint")
+    found = assess_files(options.path, options.model, **{n: vars(options)[n] for n in described})
+    write_assessment(found, options.out)
+    print(*summary(found), f"Report: {options.out / 'report.html'}", sep="\n")
 
 
 def fetch(options: Namespace) -> None:

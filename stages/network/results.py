@@ -14,7 +14,7 @@ from dysgrade.evaluation.metrics import score_table
 from dysgrade.evaluation.predictions import prediction_table, with_speaker_rows
 from dysgrade.studies.network import BRANCHES, VARIANTS
 
-from .network_plan import Plan
+from .plan import Plan
 
 CURVE_COLUMNS = ["model", "fold", "round", "step", "train_loss", "validation_mae", "ordinal_loss"]
 GATE_COLUMNS = ["model", "label", *BRANCHES]
@@ -44,16 +44,16 @@ def save_fold(
 
 def write_results(plan: Plan) -> dict[str, dict[str, Any]]:
     """Replace the results of the models asked for, keep the others', and return their status."""
-    folder, models = plan.run.results / "network", plan.run.study.network.models
-    status, gates = {model: _status(plan, model) for model in models}, []
-    for model in models:
-        path = folder / "predictions" / f"{model}.csv"
-        if not status[model]["complete"]:
-            path.unlink(missing_ok=True)
-            continue
+    folder = plan.run.results / "network"
+    status = {model: _status(plan, model) for model in plan.run.study.network.models}
+    recorded = read_json(folder / "status.json") if (folder / "status.json").exists() else {}
+    # The settings are frozen, so an earlier complete result stands until a new one is complete.
+    models = [m for m in status if status[m]["complete"] or not recorded.get(m, {}).get("complete")]
+    gates = []
+    for model in (model for model in models if status[model]["complete"]):
         rows = [row for fold in plan.splits for row in read_store(plan.outputs(model, fold))]
         table = _predictions(plan, list(plan.splits), rows)
-        write_csv(path, table)
+        write_csv(folder / "predictions" / f"{model}.csv", table)
         if VARIANTS[model].gate:
             gates += _gates(plan, model, table.truth[table.level == "utterance"].to_numpy(), rows)
     curves = [
@@ -64,8 +64,7 @@ def write_results(plan: Plan) -> dict[str, dict[str, Any]]:
     ]
     _replace_rows(folder / "curves.csv", models, pd.DataFrame(curves, columns=CURVE_COLUMNS))
     _replace_rows(folder / "gates.csv", models, pd.DataFrame(gates, columns=GATE_COLUMNS))
-    path = folder / "status.json"
-    write_json(path, (read_json(path) if path.exists() else {}) | status)
+    write_json(folder / "status.json", recorded | {model: status[model] for model in models})
     return status
 
 

@@ -16,7 +16,7 @@ DEFAULT_STAGES = (1, 2, 3, 4, 5, 6, 8, 9)  # the network runs only when asked fo
 
 
 def stage(number: int) -> ModuleType:
-    return import_module(f"{__package__}.{number:02}_{STAGES[number]}")
+    return import_module(f"dysgrade.stages.{number:02}_{STAGES[number]}")
 
 
 def run_study(request: Request, numbers: Sequence[int]) -> None:

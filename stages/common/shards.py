@@ -5,16 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from dysgrade.archive.keys import code_key, key_of, modules_used_by
 from dysgrade.archive.parallel import run_jobs
 from dysgrade.archive.run import Run
-from dysgrade.archive.steps import Step, not_ready
+from dysgrade.archive.steps import not_ready
 from dysgrade.archive.stores import read_header, read_store, write_store
 from dysgrade.errors import UserError
-from dysgrade.evaluation.folds import Partition
-from dysgrade.evaluation.predictions import Cohort
 from dysgrade.features.audio import read_sound
 from dysgrade.features.clip import Clip, Row
 from dysgrade.features.sets import FeatureSet
@@ -72,57 +69,6 @@ def require(run: Run, feature_set: FeatureSet) -> dict[str, Path]:
 def load(run: Run, feature_set: FeatureSet, columns: Sequence[str] | None = None) -> list[Row]:
     """One row per manifest row."""
     return [row for path in require(run, feature_set).values() for row in read_store(path, columns)]
-
-
-def graded_rows(run: Run) -> np.ndarray:
-    """Which manifest rows belong to the cohort."""
-    return run.manifest.speaker.map(run.speakers["rank"]).to_numpy() >= 0
-
-
-def has_scores(run: Run) -> bool:
-    return bool(run.classes) and bool(run.speakers.score[run.speakers["rank"] >= 0].notna().all())
-
-
-def cohort(run: Run) -> Cohort:
-    speakers, recordings = run.speakers[run.speakers["rank"] >= 0], run.manifest[graded_rows(run)]
-    owner = speakers.index.get_indexer(pd.Index(recordings.speaker))
-    scores = (speakers.score if has_scores(run) else speakers["rank"]).to_numpy(float)
-    rated = recordings.score.notna().to_numpy() & has_scores(run)
-    return Cohort(
-        classes=run.classes,
-        speakers=speakers.index.to_numpy(object),
-        truth=speakers["rank"].to_numpy(),
-        scores=scores,
-        recordings=recordings.recording.to_numpy(object),
-        owner=owner,
-        recording_scores=np.where(rated, recordings.score, scores[owner]),
-    )
-
-
-def challenge_speakers(run: Run) -> list[str]:
-    """The unlabelled test speakers of a challenge. One without audio gets no grade."""
-    return list(run.speakers.index[(run.speakers.split == "test") & (run.speakers.recordings > 0)])
-
-
-def protocols(run: Run, repeats: int | None = None) -> list[tuple[str, Partition]]:
-    """Each partition with the suffix of its models' names: the repeats, then any official split."""
-    official = [("_official", run.official)] if run.official else []
-    return [("", partition) for partition in run.partitions[:repeats]] + official
-
-
-def step(
-    run: Run,
-    stage: int,
-    name: str,
-    sets: Sequence[FeatureSet] = (),
-    sources: Sequence[str] = (),
-    libraries: Sequence[str] = (),
-    **inputs: Any,
-) -> Step:
-    """A step whose key covers the corpus, the feature sets, the stage's file and `sources`."""
-    code = code_key([f"stages/{stage:02}_*.py", "stages/shared.py", *sources], libraries)
-    keys = [set_key(run, feature_set) for feature_set in sets]
-    return Step(run, stage, name, {"corpus": run.corpus_key, "sets": keys, "code": code, **inputs})
 
 
 def _write_shard(

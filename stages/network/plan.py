@@ -15,7 +15,8 @@ from dysgrade.features.checkpoints import Checkpoint
 from dysgrade.models.network.split import Split, cap_recordings, make_split
 from dysgrade.studies.network import VARIANTS
 
-from .shared import cohort, graded_rows, set_key
+from ..common.shards import set_key
+from ..common.speakers import cohort, graded_rows
 
 SOURCES = ("models/network/*.py", *modules_used_by("features/encoder.py"))
 LIBRARIES = ("torch", "transformers", "peft", "numpy")

@@ -16,6 +16,8 @@ from dysgrade.errors import UserError
 from dysgrade.features import checkpoints
 from dysgrade.features.audio import UnusableAudio, read_sound
 
+from ..common.speakers import group_of
+
 FILES_PER_JOB = 100
 
 
@@ -50,11 +52,6 @@ def survey(corpus: Corpus, memo: Memo, workers: Workers) -> Survey:
     )
     exclusions["label"] = exclusions.speaker.map(group_of(speakers))
     return Survey(manifest, speakers.astype({"rank": int}), exclusions)
-
-
-def group_of(speakers: pd.DataFrame) -> pd.Series:
-    """Each speaker's class, or else "control" or "unlabelled"."""
-    return speakers.label.replace("", "unlabelled").mask(speakers.control, "control")
 
 
 def check_classes(speakers: pd.DataFrame, classes: Sequence[str]) -> None:

@@ -1,0 +1,1 @@
+"""Stage 8: the checks, and the exported model."""

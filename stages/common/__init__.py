@@ -1,0 +1,1 @@
+"""What several stages use: shards, steps, the cohort and the branches."""

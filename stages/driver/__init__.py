@@ -1,0 +1,1 @@
+"""The commands: they open a run and call its stages."""

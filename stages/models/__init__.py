@@ -1,0 +1,1 @@
+"""Stage 6: each model on a run's features."""

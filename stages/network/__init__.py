@@ -1,0 +1,1 @@
+"""Stage 7: planning, training and gathering the network's folds."""
