@@ -1,4 +1,6 @@
+import fcntl
 import json
+from contextlib import ExitStack
 
 import h5py
 import numpy as np
@@ -67,3 +69,23 @@ def test_the_guard_ignores_the_commit_and_names_what_differs(tmp_path):
     with pytest.raises(UserError, match=r'encoders\.0\.precision: "float32" -> "bfloat16"'):
         guard.check(path, other, refreeze=False)
     assert not guard.check(path, other, refreeze=True)
+
+
+def test_stores_need_no_file_lock(tmp_path, monkeypatch):
+    """A lock that is held elsewhere fails HDF5's flock, as a file system without locks does."""
+    monkeypatch.delenv("HDF5_USE_FILE_LOCKING", raising=False)
+    real_file, held = h5py.File, ExitStack()
+
+    def already_locked(path, *arguments, **options):
+        held.close()
+        fcntl.flock(held.enter_context(path.open("ab")), fcntl.LOCK_EX)
+        return real_file(path, *arguments, **options)
+
+    monkeypatch.setattr(h5py, "File", already_locked)
+    with held:
+        write_store(path := tmp_path / "a.h5", [{"x": np.ones(3)}], {"key": "k"})
+        assert read_header(path)["key"] == "k" and read_store(path)[0]["x"].sum() == 3
+        with stream_column(path, "x") as column:
+            assert column[0].sum() == 3
+        with pytest.raises(OSError, match="lock"):
+            h5py.File(path, "r")
