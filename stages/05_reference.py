@@ -1,6 +1,5 @@
 """Stage 5: features relative to controls who say the same prompt."""
 
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from dysgrade.features.reference import distances_from_controls, referenced
 from .common.branches import raw_branches, reference_step
 from .common.shards import require
 
-PROMPTS_PER_JOB = 50
+RECORDINGS_PER_JOB = 600
 LONGEST_FOR_DTW_S = 60  # its cost grows with the square of the length
 
 
@@ -64,7 +63,8 @@ def dtw(run: Run, manifest: pd.DataFrame) -> pd.Series:
         rows = rows[
             rows.prompt.isin(rows.prompt[rows.control]) & (rows.duration < LONGEST_FOR_DTW_S)
         ]
-        chunks = rows.groupby(rows.groupby("prompt").ngroup() // PROMPTS_PER_JOB)
+        job_of_prompt = rows.groupby("prompt").size().cumsum() // RECORDINGS_PER_JOB
+        chunks = rows.groupby(rows.prompt.map(job_of_prompt))
         shards = require(run, encoded)
         jobs = [(chunk[["prompt", "speaker", "control", "row"]], shards) for _, chunk in chunks]
         for found in run_jobs(_dtw_of_prompts, jobs, run.workers, "warping", threads=True):
@@ -73,16 +73,13 @@ def dtw(run: Run, manifest: pd.DataFrame) -> pd.Series:
 
 
 def _dtw_of_prompts(rows: pd.DataFrame, shards: dict[str, Path]) -> pd.Series:
+    frames: dict[object, np.ndarray] = {}
+    for speaker, own in rows.groupby("speaker"):
+        with stream_column(shards[str(speaker)], "frames") as column:
+            frames |= {index: column[row] for index, row in own.row.items()}
     found = []
-    with ExitStack() as files:
-        columns = {
-            speaker: files.enter_context(stream_column(shards[speaker], "frames"))
-            for speaker in rows.speaker.unique()
-        }
-        for _, same in rows.groupby("prompt"):
-            frames = [columns[s][row] for s, row in zip(same.speaker, same.row, strict=True)]
-            values = distances_from_controls(
-                frames, same.speaker.to_numpy(), same.control.to_numpy()
-            )
-            found.append(pd.Series(values, same.index))
+    for _, same in rows.groupby("prompt"):
+        said = [frames[index] for index in same.index]
+        values = distances_from_controls(said, same.speaker.to_numpy(), same.control.to_numpy())
+        found.append(pd.Series(values, same.index))
     return pd.concat(found)

@@ -40,3 +40,11 @@ def test_warping_equals_librosas_and_skips_the_speakers_own_recordings(seed):
     np.testing.assert_allclose(
         distances_from_controls(frames, speakers, control), expected, rtol=1e-5
     )
+
+
+def test_many_controls_are_sampled_evenly():
+    # 39 controls whose one frame is by turns along x and along y: the sample of 20 is all x.
+    frames = [np.eye(2)[[index % 2]] for index in range(41)]
+    speakers = np.arange(41)
+    distances = distances_from_controls(frames, speakers, speakers < 39)
+    np.testing.assert_allclose(distances[39:], [0.5, 0])

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 SMALLEST_SPREAD = 1e-3
+MOST_CONTROLS_FOR_DTW = 20  # recordings; with all of them, the cost would grow with the square
 
 
 def referenced(features: np.ndarray, prompts: np.ndarray, control: np.ndarray) -> np.ndarray:
@@ -43,11 +44,17 @@ def dtw_distances(frames: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarra
 def distances_from_controls(
     frames: Sequence[np.ndarray], speakers: np.ndarray, control: np.ndarray
 ) -> np.ndarray:
-    """For recordings of one prompt, the mean DTW distance from the other speakers' controls."""
+    """For recordings of one prompt, the mean DTW distance from the other speakers' controls.
+
+    Of too many controls, an evenly spaced sample serves.
+    """
     unit = [f / np.linalg.norm(f, axis=1, keepdims=True) for f in map(np.float32, frames)]
     distances = np.full(len(frames), np.nan)
+    controls = np.flatnonzero(control)
+    count = min(len(controls), MOST_CONTROLS_FOR_DTW)
+    controls = controls[np.linspace(0, len(controls) - 1, count).round().astype(int)]
     for index, own in enumerate(unit):
-        others = [unit[i] for i in np.flatnonzero(control & (speakers != speakers[index]))]
+        others = [unit[i] for i in controls if speakers[i] != speakers[index]]
         if others:
             distances[index] = dtw_distances(own, others).mean()
     return distances
