@@ -5,6 +5,7 @@ from math import inf
 
 import torch
 
+from dysgrade.archive.parallel import run_jobs
 from dysgrade.archive.training import FoldFolder
 from dysgrade.features import sets
 from dysgrade.features.encoder import best_device, load_encoder
@@ -22,18 +23,33 @@ from .results import save_fold
 
 
 def train(plan: Plan) -> list[str]:
-    """Returns a phrase for each fold that failed."""
+    """Returns a phrase for each fold that failed. On Dask, each fold is a job with one thread."""
+    settings, workers = plan.run.study.network, plan.run.workers
+    stop_at = time.time() + 3600 * (settings.max_hours or inf)  # a clock that all nodes share
+    convolved = sets.convolved(plan.run.study, plan.checkpoint)
+    for feature_set in (*convolved.inputs, convolved):
+        ensure(plan.narrowed, feature_set)
+    waiting = {model: plan.waiting(model) for model in settings.models}
+    if not workers.scheduler:
+        return train_folds(plan, waiting, stop_at, workers.local_count())
+    jobs = [(plan, {model: [n]}, stop_at, 1) for model, folds in waiting.items() for n in folds]
+    return [failure for found in run_jobs(train_folds, jobs, workers, "folds") for failure in found]
+
+
+def train_folds(
+    plan: Plan, waiting: dict[str, list[int]], stop_at: float, threads: int
+) -> list[str]:
     settings, device = plan.run.study.network, best_device()
-    deadline = time.monotonic() + 3600 * (settings.max_hours or inf)
+    deadline = time.monotonic() + stop_at - time.time()
     prepare_device(device, settings.gpu_memory_share)
     utterances = load_utterances(plan)
-    torch.set_num_threads(plan.run.workers.local_count())
+    torch.set_num_threads(threads)
     backbone = Backbone(load_encoder(plan.checkpoint.folder, device), Packing)
     failures = []
-    for model in settings.models:
+    for model, numbers in waiting.items():
         folds = {
             n: Fold(VARIANTS[model], settings, backbone, plan.cohort, utterances, plan.splits[n])
-            for n in plan.waiting(model)
+            for n in numbers
         }
         budget = Budget(settings.max_steps or inf, deadline)
         if folds and not budget.spent():
@@ -42,12 +58,10 @@ def train(plan: Plan) -> list[str]:
 
 
 def load_utterances(plan: Plan) -> dict[int, Utterance]:
-    study, narrowed = plan.run.study, plan.narrowed
+    study = plan.run.study
     tracks = load(plan.run, sets.acoustics(study, "tracks"), ["segmental", "suprasegmental"])
-    convolved = sets.convolved(study, plan.checkpoint)
-    for feature_set in (*convolved.inputs, convolved):
-        ensure(narrowed, feature_set)
-    heard = zip(plan.rows, load(narrowed, convolved), plan.manifest_rows, strict=True)
+    convolved = load(plan.narrowed, sets.convolved(study, plan.checkpoint))
+    heard = zip(plan.rows, convolved, plan.manifest_rows, strict=True)
     return {row: Utterance(front["frames"], **tracks[index]) for row, front, index in heard}
 
 

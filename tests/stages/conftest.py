@@ -1,9 +1,13 @@
 import shutil
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from dysgrade.archive.files import read_json
 from dysgrade.cli import main
 from dysgrade.corpora.demo_words import generate_demo_words
 from dysgrade.corpora.uaspeech import read_uaspeech
@@ -82,3 +86,23 @@ def finished_project(tmp_path_factory, tiny_checkpoint):
 def project(finished_project, tmp_path):
     """A copy in another place, which is also a corpus that was moved."""
     return Project(Path(shutil.copytree(finished_project.folder, tmp_path / "a cöpy")))
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The scheduler's address and the workers, started in another folder than the run."""
+    dask, described = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    local += ["--scheduler-file", described]
+    worker = [*dask, "worker", *local, "--nthreads", "1", "--no-nanny"]
+    commands = [[*dask, "scheduler", *local, "--port", "0"], worker, worker]
+    processes = [subprocess.Popen(c, cwd=tmp_path, stderr=subprocess.DEVNULL) for c in commands]
+    try:
+        while not (described.is_file() and described.read_text().endswith("}")):
+            assert processes[0].poll() is None
+            time.sleep(0.05)
+        yield read_json(described)["address"], processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()

@@ -4,32 +4,7 @@ import subprocess
 import sys
 import time
 
-import psutil
-import pytest
 from distributed import Client
-
-from dysgrade.archive.files import read_json
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    """The scheduler's address and the workers, started in another folder than the run."""
-    dask, described = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
-    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    local += ["--scheduler-file", described]
-    worker = [*dask, "worker", *local, "--nthreads", "1", "--no-nanny"]
-    commands = [[*dask, "scheduler", *local, "--port", "0"], worker, worker]
-    processes = [psutil.Popen(c, cwd=tmp_path, stderr=subprocess.DEVNULL) for c in commands]
-    try:
-        while not (described.is_file() and described.read_text().endswith("}")):
-            assert processes[0].poll() is None
-            time.sleep(0.05)
-        yield read_json(described)["address"], processes[1:]
-    finally:
-        for process in processes:
-            if process.poll() is None:
-                process.kill()
-            process.wait()
 
 
 def test_results_equal_the_local_ones_though_a_worker_is_killed(project, cluster):

@@ -114,6 +114,12 @@ def test_a_complete_result_stands_while_it_is_trained_again(trained, tmp_path, s
     assert contents(tmp_path) == contents(trained)
 
 
+def test_folds_on_dask_equal_the_local_ones(prepared, trained, tmp_path, tiny_checkpoint, cluster):
+    shutil.copytree(prepared, tmp_path, dirs_exist_ok=True)
+    assert main([*arguments(tmp_path, tiny_checkpoint, 7), "--scheduler", cluster[0]]) == 0
+    assert contents(tmp_path) == contents(trained)
+
+
 def test_a_failed_fold_spares_the_others_but_fails_the_run(
     prepared, tmp_path, stage_7, monkeypatch, capsys
 ):
