@@ -53,6 +53,12 @@ def test_dask_repeats_a_job_whose_worker_died_but_not_for_ever(cluster, tmp_path
         run_jobs(os._exit, [(1,)], workers, "")
 
 
+def test_workers_that_run_older_code_are_refused(cluster, monkeypatch):
+    monkeypatch.setattr("dysgrade.archive.parallel.installation_key", lambda: "after an edit")
+    with pytest.raises(UserError, match="Start the workers again"):
+        run_jobs(pow, JOBS, Workers(scheduler=cluster.scheduler_address), "")
+
+
 def test_a_lost_scheduler_is_a_clear_error(cluster, monkeypatch):
     monkeypatch.setattr("dysgrade.archive.parallel.CONNECTING_S", 1)
     workers = Workers(scheduler=cluster.scheduler_address)

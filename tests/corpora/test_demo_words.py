@@ -5,6 +5,7 @@ import parselmouth
 import pytest
 import soundfile
 
+from benchmarks.large_corpora import SEGMENTS_S, uaspeech_archives
 from dysgrade.corpora.demo_words import cast_voices, generate_demo_words, prompt_list
 from dysgrade.corpora.impairment import impair
 from dysgrade.corpora.records import GENERATED_MARKER
@@ -75,3 +76,14 @@ def test_impairment_grows_with_severity_and_keeps_the_pitch():
     for sound, output in zip(sounds, outputs, strict=True):
         assert np.median(sound.to_pitch().selected_array["frequency"]) == pytest.approx(150, abs=5)
         assert output.std() == pytest.approx(vowel.std(), rel=1e-3)
+
+
+def test_the_rehearsals_archives_have_uaspeechs_lengths(tmp_path):
+    uaspeech_archives(tmp_path, prompts=40, controls=1, speakers_per_class=1)
+    corpus = read_uaspeech(tmp_path, "M6", "", tmp_path / "unpacked")
+    assert len(list(tmp_path.glob("*.tgz"))) == 2 and (corpus.root / "GENERATED.json").is_file()
+    for speaker in corpus.speakers:
+        own = [r.path for r in corpus.recordings if r.speaker == speaker.speaker]
+        seconds = [soundfile.info(path).duration for path in own]
+        assert len(seconds) == 40
+        assert np.mean(seconds) == pytest.approx(SEGMENTS_S[speaker.label][0], abs=0.05)

@@ -31,6 +31,12 @@ def code_key(sources: Iterable[str], libraries: Iterable[str] = ()) -> str:
     )
 
 
+@cache
+def installation_key() -> str:
+    """All the code, as it was when this process first asked."""
+    return code_key(["**/*.py", "stages/**/*.py"], RECORDED_LIBRARIES)
+
+
 def predictions_key(results: Path) -> str:
     return key_of({path.name: digest_of(path) for path in results.glob("predictions/[!.]*.csv")})
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+from dysgrade.archive.keys import installation_key
 from dysgrade.errors import UserError
 
 T = TypeVar("T")
@@ -79,9 +80,14 @@ def _locally(
         ) from None
 
 
-def _on_one_thread(index: int, work: Callable[[], T]) -> tuple[int, T]:
+def _in_dask_worker(index: int, work: Callable[[], T], code: str) -> tuple[int, T]:
     from threadpoolctl import threadpool_limits
 
+    if code != installation_key():  # its values would be stored under the keys of the new code
+        raise UserError(
+            "A Dask worker runs other code or library versions than this command. Start the "
+            "workers again, from this environment."
+        )
     threadpool_limits(1)  # never restored, since a worker may be running other jobs
     return index, work()
 
@@ -98,13 +104,14 @@ def _on_dask(
     except (OSError, ValueError):
         raise UserError(f"No Dask scheduler answers at {address}.") from None
     with client:
+        code = installation_key()
         if not client.nthreads():
             print(f"  Waiting for a worker to join {address}", flush=True)
         with warnings.catch_warnings():
             # Data sent with its job outlives a worker, which scattered data would not.
             warnings.filterwarnings("ignore", "Sending large graph")
             futures = [
-                client.submit(_on_one_thread, index, partial(function, *job), pure=False)
+                client.submit(_in_dask_worker, index, partial(function, *job), code, pure=False)
                 for index, job in enumerate(jobs)
             ]
         try:
