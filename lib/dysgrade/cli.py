@@ -1,6 +1,8 @@
 """The `dysgrade` command. It imports nothing heavy until it knows what is asked."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -13,6 +15,9 @@ from dysgrade.errors import UserError
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    # Importing PyTorch makes very many lasting objects, which the collector would keep scanning.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         commands = import_module("dysgrade.stages.driver.commands")
         getattr(commands, options.command)(options)
