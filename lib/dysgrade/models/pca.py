@@ -10,9 +10,10 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 from dysgrade.models.scaling import Scaler
 
-# Below either of these, a part's scatter matrix costs more time or memory than it saves.
+# Below either of these, the parts' scatter matrices cost more time than they save.
 FEWEST_COLUMNS = 256
-FEWEST_ROWS_PER_COLUMN = 1 / 8  # in an average part
+FEWEST_ROWS_PER_COLUMN = 0.5
+MOST_SCATTER_BYTES = 2**29
 
 # Takes the parts that are left out of the fit, and gives the transformed values of all rows.
 Transform = Callable[[Sequence[int]], np.ndarray]
@@ -24,9 +25,10 @@ def standardiser(x: np.ndarray, part: np.ndarray) -> Transform:
 
 def whitener(x: np.ndarray, part: np.ndarray, count: int) -> Transform:
     """The first `count` components of the standardised columns, or as many as have any variance."""
-    rows, columns = len(x) / (part.max() + 1), x.shape[1]
+    rows, columns = x.shape
     large = columns >= FEWEST_COLUMNS and rows >= FEWEST_ROWS_PER_COLUMN * columns
-    if large and not np.isnan(x).any():
+    fits_in_memory = (part.max() + 1) * columns**2 * 4 <= MOST_SCATTER_BYTES
+    if large and fits_in_memory and not np.isnan(x).any():
         return _FromScatters(x, part, count)
     return partial(_from_rows, x, part, count)
 
