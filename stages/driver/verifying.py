@@ -13,6 +13,7 @@ from .opening import Request, corpus_location
 from .running import DEFAULT_STAGES, run_study, stage
 
 MOST_SHOWN = 20
+TREES = "\nOn another kind of processor, rounding alone moves hyb_dysnet. See docs/archive.md."
 
 
 def verify_run(request: Request, network: bool) -> None:
@@ -37,6 +38,7 @@ def verify_run(request: Request, network: bool) -> None:
         raise UserError(
             f"'{name}' does not reproduce. Differences, stored -> recomputed ({len(differences)}):"
             + "".join(f"\n  {line}" for line in differences[:MOST_SHOWN])
+            + TREES * any("hyb_dysnet" in line for line in differences)
         )
     skipped = "" if network or not (results / "network").is_dir() else " Stage 7 was not rerun."
     print(f"'{name}' reproduces within the tolerances.{skipped}")

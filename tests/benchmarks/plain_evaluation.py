@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 STRENGTHS = (0.003, 0.03, 0.3)
 
 
-def fit_settings(x, y, train, test, k, pca, solver, tol):
+def fit_settings(x, y, train, test, k, pca, solver="full", tol=1e-10):
     """Probabilities for `test` under every setting, from one scaler and one PCA."""
     scaler = StandardScaler().fit(x[train])
     a, b = scaler.transform(x[train]), scaler.transform(x[test])
@@ -33,7 +33,7 @@ def merit(p, y):
     return round(balanced_accuracy_score(y, p.argmax(1)), 12), -loss
 
 
-def plain_fold(branches, y, part, outer, k, solver="full", tol=1e-10):
+def plain_fold(branches, y, part, outer, k):
     """`branches` maps a name to (variants, whether to use PCA). Returns choices and predictions."""
     train = part != outer
     settings, inner, held_out = [], [], []
@@ -42,16 +42,14 @@ def plain_fold(branches, y, part, outer, k, solver="full", tol=1e-10):
         for x in variants:
             out_of_fold = np.zeros((9 if pca else 3, len(y), k))
             for fold in set(part[train]):
-                fitted = (train & (part != fold), part == fold, k, pca, solver, tol)
+                fitted = (train & (part != fold), part == fold, k, pca)
                 out_of_fold[:, part == fold] = fit_settings(x, y, *fitted)
             options += list(out_of_fold[:, train])
         best = max(range(len(options)), key=lambda index: merit(options[index], y[train]))
         variant, setting = divmod(best, len(options) // len(variants))
         settings.append(best)
         inner.append(options[best])
-        held_out.append(
-            fit_settings(variants[variant], y, train, ~train, k, pca, solver, tol)[setting]
-        )
+        held_out.append(fit_settings(variants[variant], y, train, ~train, k, pca)[setting])
     grid = [np.array(w) / 10 for w in product(range(11), repeat=len(branches)) if sum(w) == 10]
     weights = max(grid, key=lambda w: merit(np.tensordot(w, inner, 1), y[train]))
     decoders = [lambda p: p.argmax(1), lambda p: np.round(p @ np.arange(k)).astype(int)]

@@ -14,10 +14,12 @@ from functools import partial
 from pathlib import Path
 
 import psutil
+from matplotlib import rc_context
+from matplotlib.figure import Figure
 
 from benchmarks.case import CHECKPOINT
 from benchmarks.large_corpora import multiplied_demo, uaspeech_archives
-from benchmarks.record import ROOT, record, write_table
+from benchmarks.record import PAGE, ROOT, record, write_table
 from dysgrade.archive.files import read_json
 
 BASE_ALONE = ["uaspeech", "--set", f'encoders=[{{name="base", checkpoint="{CHECKPOINT}"}}]']
@@ -33,6 +35,11 @@ RUNS = {
     "speakers-3": (partial(multiplied_demo, speakers=3), LIKE_THE_DEMO),
     "speakers-10": (partial(multiplied_demo, speakers=10), LIKE_THE_DEMO),
     "rehearsal": (uaspeech_archives, BASE_ALONE),
+}
+CURVES = {
+    "More prompts": ("demo", "recordings-3", "recordings-10"),
+    "More speakers": ("demo", "speakers-3", "speakers-10"),
+    "The rehearsal (longer words)": ("rehearsal",),
 }
 STAGES = "12345689"
 SAMPLING_S = 0.25
@@ -61,7 +68,8 @@ def main():
                 "speakers": described["speakers"] + described["controls"],
                 "stores_gb": sum(p.stat().st_size for p in Path(out).rglob("*.h5")) / 1e9,
             }
-        tabulate(record("runs", name, figures))
+        tabulate(recorded := record("runs", name, figures))
+        draw(recorded)
 
 
 def measure(arguments):
@@ -107,6 +115,22 @@ def tabulate(recorded):
     }
     rows = [(title, *map(cell, runs.values())) for title, cell in lines.items()]
     write_table("runs", ("Synthetic speech", *(f"`{name}`" for name in runs)), rows)
+
+
+def draw(recorded):
+    figure = Figure(figsize=(8, 2.8), layout="constrained")
+    panels = (("seconds", 60, "Minutes"), ("peak_gb", 1, "Peak memory, GB"))
+    for axes, (quantity, unit, title) in zip(figure.subplots(1, 2), panels, strict=True):
+        for label, names in CURVES.items():
+            runs = [recorded[name] for name in names if name in recorded]
+            sizes, values = [r["recordings"] for r in runs], [r[quantity] / unit for r in runs]
+            axes.plot(sizes, values, "o-", label=label)
+        axes.set(
+            xlabel="Synthetic recordings", ylabel=title, xlim=0, ylim=(0, 1.1 * axes.get_ylim()[1])
+        )
+    axes.legend(frameon=False, loc="lower right")
+    with rc_context({"svg.hashsalt": "growth", "svg.fonttype": "none"}):
+        figure.savefig(PAGE.with_name("growth.svg"), metadata={"Date": None})
 
 
 def stage_seconds(stage, run):
