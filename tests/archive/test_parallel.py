@@ -62,7 +62,13 @@ def test_workers_that_run_older_code_are_refused(cluster, monkeypatch):
 def test_a_lost_scheduler_is_a_clear_error(cluster, monkeypatch):
     monkeypatch.setattr("dysgrade.archive.parallel.CONNECTING_S", 1)
     workers = Workers(scheduler=cluster.scheduler_address)
-    (closing := threading.Timer(1, cluster.close)).start()
+
+    def close_when_the_jobs_are_in():
+        while len(cluster.scheduler.tasks) < 200:
+            time.sleep(0.01)
+        cluster.close()
+
+    (closing := threading.Thread(target=close_when_the_jobs_are_in, daemon=True)).start()
     with pytest.raises(UserError, match="was lost"):
         run_jobs(time.sleep, [(0.2,)] * 200, workers, "")
     closing.join()

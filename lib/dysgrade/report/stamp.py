@@ -35,11 +35,10 @@ def inputs_key(results: Sequence[Path], frozen: Sequence[Path]) -> str:
 def audit_is_outdated(results: Path) -> bool:
     """Stage 6 has made other predictions since stage 8 last ran."""
     try:
-        return read_json(results / "provenance.json")["audited_predictions"] != predictions_key(
-            results
-        )
+        audited = read_json(results / "provenance.json")["audited_predictions"]
     except (FileNotFoundError, ValueError, KeyError):
         return False
+    return audited != predictions_key(results)
 
 
 def is_current(folder: Path, key: str) -> bool:
