@@ -4,8 +4,14 @@ import contextlib
 import io
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
+
+from dysgrade.features.audio import read_sound
+from dysgrade.features.clip import Clip
+from dysgrade.features.speech import speech
+from dysgrade.studies.settings import FrontEnd
 
 CHECKPOINT = "facebook/wav2vec2-base-960h"
 
@@ -22,6 +28,11 @@ def word_table(data, speakers):
     table = pd.read_csv(folder / "manifest.csv", dtype=str)
     table = table[table.speaker.isin(table.speaker.unique()[:speakers])]
     return table.assign(path=[str(folder / path) for path in table.path])
+
+
+def clips_of(paths):
+    audio = [read_sound(Path(path)).resampled() for path in paths]
+    return [Clip(x, known={"speech": speech(Clip(x), FrontEnd().vad_min_peak)}) for x in audio]
 
 
 @contextlib.contextmanager

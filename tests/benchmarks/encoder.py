@@ -2,20 +2,15 @@
 
 import sys
 import warnings
-from pathlib import Path
 
 import numpy as np
 import torch
 import transformers
 
-from benchmarks.case import Case, quiet, word_table
+from benchmarks.case import Case, clips_of, quiet, word_table
 from dysgrade.archive.parallel import Workers, run_jobs
-from dysgrade.features.audio import read_sound
-from dysgrade.features.clip import Clip
 from dysgrade.features.encoder import best_device, standardise
 from dysgrade.features.encoding import encode
-from dysgrade.features.speech import speech
-from dysgrade.studies.settings import FrontEnd
 
 
 def words(data):
@@ -25,11 +20,6 @@ def words(data):
 def sentences(data):
     files = (p for p in (data / "speechocean").rglob("*") if p.suffix.lower() in (".flac", ".wav"))
     return clips_of(sorted(files)[::170])
-
-
-def clips_of(paths):
-    audio = [read_sound(Path(path)).resampled() for path in paths]
-    return [Clip(x, known={"speech": speech(Clip(x), FrontEnd().vad_min_peak)}) for x in audio]
 
 
 def case(peer, speech_of, data, checkpoint):
@@ -78,7 +68,7 @@ def with_transformers(checkpoint):
 
 
 def with_openvino(checkpoint):
-    """In its throughput mode, with a stream to a core, which is its quickest on many clips."""
+    """With a stream to a core, as ours has a thread to a core."""
     sys.modules["openvino_telemetry"] = None  # it then reports nothing to its makers
     import openvino
 

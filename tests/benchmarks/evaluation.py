@@ -45,15 +45,15 @@ def case(data, checkpoint):
             for name, own in features.items()
         }
         with quiet():
-            (folds,) = branch_models(branches, y >= 0, [people], partition, Workers())
-        for fold, chosen in zip(partition.tested, folds, strict=True):
+            (by_fold,) = branch_models(branches, y >= 0, [people], partition, Workers())
+        for fold, chosen in zip(partition.tested, by_fold, strict=True):
             fuse({name: p for name, (_, p) in chosen.items()}, y, people.owner == fold)
 
     return Case(baseline, ours, folds * folds / cores)
 
 
 def plain_inner_fold(features, y, owner, inner):
-    """With the original's solvers, which are quicker than exact ones."""
+    """With the original's solvers: randomised PCA, and L-BFGS at its default tolerance."""
     train, test = ~np.isin(owner, (0, inner)), owner == inner
     for name, variants in features.items():
         for x in variants:

@@ -30,10 +30,8 @@ def vowels(data, checkpoint):
     paths = sorted((data / "minsk2020").glob("*/*.wav"))[::9][:14]
     speakers, tasks = zip(*(path.stem.split("_") for path in paths), strict=True)
     table = pd.DataFrame({"path": paths, "speaker": speakers, "task": tasks})
-    study, plain = (
-        load_study("vowels", ['acoustics=["egemaps", "spectral"]']),
-        PlainVowels(checkpoint),
-    )
+    study = load_study("vowels", ['acoustics=["egemaps", "spectral"]'])
+    plain = PlainVowels(checkpoint)
     return Case(lambda: list(map(plain, paths)), lambda: feature_stages(table, study))
 
 

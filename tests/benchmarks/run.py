@@ -16,8 +16,15 @@ from benchmarks.case import CHECKPOINT
 from benchmarks.record import record, write_table
 from dysgrade.features.checkpoints import locate
 
-transformers_on = partial(partial, encoder.case, encoder.with_transformers)
-openvino_on = partial(partial, encoder.case, encoder.with_openvino)
+
+def transformers_on(speech_of):
+    return partial(encoder.case, encoder.with_transformers, speech_of)
+
+
+def openvino_on(speech_of):
+    return partial(encoder.case, encoder.with_openvino, speech_of)
+
+
 # Each case: what builds it, its baseline, and the ratio aimed at.
 CASES = {
     "features": (features.words, "AAF's recipe", 20),

@@ -13,13 +13,10 @@ import transformers
 from torch import nn
 from torch.nn import functional as F
 
-from benchmarks.case import Case
+from benchmarks.case import Case, clips_of
 from dysgrade.evaluation.predictions import Cohort
-from dysgrade.features.audio import read_sound
-from dysgrade.features.clip import Clip
 from dysgrade.features.encoder import best_device, load_encoder, standardise
 from dysgrade.features.kernels import Packing
-from dysgrade.features.speech import speech
 from dysgrade.features.tracks import tracks
 from dysgrade.models.network import losses
 from dysgrade.models.network.branches import Backbone
@@ -28,7 +25,6 @@ from dysgrade.models.network.inputs import Utterance
 from dysgrade.models.network.split import Split
 from dysgrade.models.network.trainer import Fold, Trainer
 from dysgrade.studies.network import VARIANTS, Network
-from dysgrade.studies.settings import FrontEnd
 
 WINDOW_SAMPLES, WINDOW_FRAMES = 64_000, 401
 CLASSES = 4  # the words have no labels, and a step costs the same for any
@@ -46,13 +42,9 @@ def case(data, checkpoint):
 def read_words(folder, count):
     """The speech and tracks of words spread evenly over the corpus."""
     rows = list(csv.DictReader((folder / "manifest.csv").read_text().splitlines()))
-    words = []
-    for index in np.linspace(0, len(rows) - 1, count).astype(int):
-        audio, text = read_sound(folder / rows[index]["path"]).resampled(), rows[index]["text"]
-        spans = speech(Clip(audio, text), FrontEnd().vad_min_peak)
-        clip = Clip(audio, text, known={"speech": spans})
-        words.append({"audio": standardise(clip.span()), **tracks(clip, None, False)})
-    return words
+    spread = np.linspace(0, len(rows) - 1, count).astype(int)
+    clips = clips_of(folder / rows[index]["path"] for index in spread)
+    return [{"audio": standardise(clip.span()), **tracks(clip, None, False)} for clip in clips]
 
 
 def our_step(words, checkpoint, device):
