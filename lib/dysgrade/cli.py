@@ -4,12 +4,16 @@ import argparse
 import atexit
 import gc
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
 from dysgrade.errors import UserError
+
+INTERRUPT_AGAIN_S = 0.5
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -19,8 +23,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        commands = import_module("dysgrade.stages.driver.commands")
-        getattr(commands, options.command)(options)
+        with _insistent_ctrl_c():
+            commands = import_module("dysgrade.stages.driver.commands")
+            getattr(commands, options.command)(options)
     except UserError as error:
         print(f"dysgrade: {error}", file=sys.stderr)
         return 1
@@ -33,6 +38,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("\ndysgrade: stopped. The same command resumes the work.", file=sys.stderr)
         return 130
     return 0
+
+
+@contextmanager
+def _insistent_ctrl_c() -> Iterator[None]:
+    """A library can swallow the KeyboardInterrupt, so it is raised until it gets through."""
+    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:  # a background job
+        yield
+        return
+
+    def interrupt(number: int, _: object) -> None:
+        signal.signal(signal.SIGALRM, interrupt)
+        signal.setitimer(signal.ITIMER_REAL, INTERRUPT_AGAIN_S)
+        if number == signal.SIGINT or not isinstance(sys.exception(), KeyboardInterrupt):
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _path(text: str) -> Path:

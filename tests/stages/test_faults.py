@@ -1,5 +1,6 @@
 """Each fault ends in the right result or a clear error, and loses nothing."""
 
+import contextlib
 import errno
 import os
 import shutil
@@ -94,6 +95,20 @@ def test_a_full_disk_a_truncated_store_and_an_edited_result_lose_nothing(
     assert "No space left on device" in capsys.readouterr().err
     assert project.run() == 0
     assert project.contents() == expected
+
+
+def test_a_ctrl_c_that_a_library_swallows_still_stops_the_command(monkeypatch):
+    def swallowing(options):
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        time.sleep(30)
+
+    monkeypatch.setattr("dysgrade.stages.driver.commands.models", swallowing)
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert main(["models"]) == 130
+    finally:
+        signal.signal(signal.SIGINT, earlier)
 
 
 def test_two_runs_of_one_name_do_not_overlap(project, capsys):
