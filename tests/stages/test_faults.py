@@ -103,7 +103,7 @@ def test_a_ctrl_c_that_a_library_swallows_still_stops_the_command(monkeypatch):
             signal.raise_signal(signal.SIGINT)
         time.sleep(30)
 
-    monkeypatch.setattr("dysgrade.stages.driver.commands.models", swallowing)
+    monkeypatch.setattr("dysgrade.cli.models.main", swallowing)
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         assert main(["models"]) == 130

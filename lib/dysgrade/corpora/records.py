@@ -50,5 +50,6 @@ class Corpus:
     exclusions: tuple[Exclusion, ...] = ()
     classes: tuple[str, ...] = ()  # their order, where the corpus defines one
     notes: tuple[str, ...] = ()  # facts for the user, such as rows left to another study
+    language: str = ""  # where the corpus states it
     # Features published with the corpus: one row per speaker, indexed by speaker.
     features: pd.DataFrame | None = field(default=None, compare=False)

@@ -1,0 +1,72 @@
+"""The `dysgrade` command. It imports nothing heavy until it knows what is asked."""
+
+import argparse
+import atexit
+import gc
+import os
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from dysgrade.cli import assess, check, diff, fetch, init, models, run, verify
+from dysgrade.errors import UserError
+
+COMMANDS = {
+    module.__name__.rpartition(".")[2]: module
+    for module in (run, check, init, assess, diff, verify, fetch, models)
+}
+INTERRUPT_AGAIN_S = 0.5
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    # Importing PyTorch makes very many lasting objects, which the collector would keep scanning.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    try:
+        with _insistent_ctrl_c():
+            COMMANDS[options.command].main(options)
+    except UserError as error:
+        print(f"dysgrade: {error}", file=sys.stderr)
+        return 1
+    except OSError as error:  # a full disk, or a folder that cannot be written
+        cause = os.strerror(error.errno) if error.errno else error
+        where = f": {error.filename}" if error.filename else ""
+        print(f"dysgrade: {cause}{where}. Finished work is kept.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\ndysgrade: stopped. The same command resumes the work.", file=sys.stderr)
+        return 130
+    return 0
+
+
+@contextmanager
+def _insistent_ctrl_c() -> Iterator[None]:
+    """A library can swallow the KeyboardInterrupt, so it is raised until it gets through."""
+    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:  # a background job
+        yield
+        return
+
+    def interrupt(number: int, _: object) -> None:
+        signal.signal(signal.SIGALRM, interrupt)
+        signal.setitimer(signal.ITIMER_REAL, INTERRUPT_AGAIN_S)
+        if number == signal.SIGINT or not isinstance(sys.exception(), KeyboardInterrupt):
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("dysgrade", description="Grade dysarthria from speech.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        command = commands.add_parser(name, help=module.SUMMARY, description=module.SUMMARY)
+        module.add_options(command)
+    return parser

@@ -1,0 +1,31 @@
+"""`dysgrade assess`: a report on new speakers."""
+
+from argparse import ArgumentParser, Namespace
+
+from dysgrade.cli.options import user_path
+
+SUMMARY = "measure new speakers and, given a model, grade them"
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("path", type=user_path, help="a manifest, a Kaldi folder or one recording")
+    parser.add_argument("--model", type=user_path, help="a run's model.json")
+    parser.add_argument("--out", type=user_path, required=True, help="receives the report")
+    parser.add_argument("--text", default="", help="what one recording says")
+    parser.add_argument("--task", default="", help="one recording's vowel or syllable train")
+    parser.add_argument("--start", type=float, help="seconds into one recording")
+    parser.add_argument("--end", type=float)
+    parser.add_argument("--language", help="of the speech, such as en (default: the model's)")
+    parser.add_argument("--checkpoint", help="a local copy of the model's checkpoint")
+
+
+def main(options: Namespace) -> None:
+    from dysgrade.archive.outputs import check_outputs
+    from dysgrade.assess import assess_files
+    from dysgrade.report.assessment import OUTPUTS, summary, write_assessment
+
+    check_outputs(options.out, OUTPUTS)  # before the slow part
+    described = ("text", "task", "start", "end", "language", "checkpoint")
+    found = assess_files(options.path, options.model, **{n: vars(options)[n] for n in described})
+    write_assessment(found, options.out)
+    print(*summary(found), f"Report: {options.out / 'report.html'}", sep="\n")

@@ -1,0 +1,19 @@
+"""`dysgrade verify`: check that a run reproduces."""
+
+from argparse import ArgumentParser, Namespace
+
+from dysgrade.cli.options import add_study_options, add_work_options, requests
+
+SUMMARY = "recompute a run in a scratch folder and compare its results"
+
+
+def add_options(parser: ArgumentParser) -> None:
+    add_study_options(parser)
+    add_work_options(parser)
+
+
+def main(options: Namespace) -> None:
+    from dysgrade.stages.driver.verifying import verify_run
+
+    for request in requests(options, needs_labels=True):
+        verify_run(request, network=options.stage == 7)
