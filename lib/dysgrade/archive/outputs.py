@@ -2,56 +2,69 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from dysgrade.archive.files import digest_of, replacing, write_bytes
+from filelock import FileLock
+
+from dysgrade.archive.files import digest_of, move_together, write_bytes
 from dysgrade.errors import UserError, some
 from dysgrade.gitignore import ignore_in_git
 
-LEDGER = ".dysgrade-written"  # the digests of the files that may be replaced
+LEDGER = ".dysgrade-written"  # the digests and names of the files that may be replaced
+LOCK = ".dysgrade-lock"
+SCRATCH = ".dysgrade-unfinished"
 
 
 @contextmanager
 def private_outputs(out: Path, names: Sequence[str]) -> Iterator[Path]:
-    """A scratch folder whose files replace those under `names` in `out`, ignored by git."""
+    """A scratch folder whose files replace those under `names` in `out`, all or none.
+
+    git ignores them, and a second command for the same folder waits for the first.
+    """
     check_outputs(out, names)
-    with TemporaryDirectory() as scratch:
-        yield (draft := Path(scratch))
-        new = {out / path.relative_to(draft): path for path in _files(draft, names)}
-        digests, earlier = set(map(digest_of, new.values())), _written(out)
-        ignore_in_git(out, [*names, LEDGER])
-        # Both sets are listed first, so that a killed run's files are known to the next.
-        _record(out, digests | earlier)
-        for stale in set(_files(out, names)) - new.keys():
-            stale.unlink()
-        for target, source in new.items():
-            with replacing(target) as temporary:
-                shutil.copyfile(source, temporary)
-        _record(out, digests)
+    ignore_in_git(out, [*names, LEDGER, LOCK, SCRATCH])
+    scratch = out / SCRATCH  # on the same disk, so that replacing needs no more room
+    with FileLock(out / LOCK):
+        shutil.rmtree(scratch, ignore_errors=True)  # a killed command's
+        (draft := scratch / "new").mkdir(parents=True)
+        try:
+            yield draft
+            new = _files(draft, names)
+            entries = "".join(f"{digest_of(draft / name)} {name}\n" for name in new)
+            write_bytes(draft / LEDGER, entries.encode())
+            _refuse_foreign(out, names)
+            # All the old files leave before a new one comes, and each is in the ledger while it
+            # is there. So even a killed command mixes no two patients.
+            leaving = [(out / n, scratch / "old" / n) for n in _files(out, [*names, LEDGER])]
+            move_together([*leaving, *((draft / n, out / n) for n in (LEDGER, *new))])
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def check_outputs(out: Path, names: Sequence[str]) -> None:
+    """Refuse a folder in which `private_outputs` would replace a file of the user's."""
     if out.exists() and not out.is_dir():
         raise UserError(f"{out} is a file. Give --out a folder.")
-    written = _written(out)
-    if foreign := [path for path in _files(out, names) if digest_of(path) not in written]:
+    with FileLock(out / LOCK) if (out / LOCK).exists() else nullcontext():
+        _refuse_foreign(out, names)
+
+
+def _refuse_foreign(out: Path, names: Sequence[str]) -> None:
+    ledger = out / LEDGER
+    written = set(ledger.read_text("utf-8", "replace").split("\n")) if ledger.is_file() else set()
+
+    def is_ours(name: str) -> bool:
+        digest = digest_of(out / name) if not (out / name).is_symlink() else "a link"
+        return bool({f"{digest} {name}", digest} & written)  # dysgrade 0.1 listed no names
+
+    if foreign := [name for name in _files(out, names) if not is_ours(name)]:
         raise UserError(
-            f"{out} holds {some(path.relative_to(out) for path in foreign)}, which dysgrade did "
-            "not write or which changed since. Move that away, or give another --out."
+            f"{out} holds {some(foreign)}, which dysgrade did not write or which changed since. "
+            "Move that away, or give another --out."
         )
 
 
-def _files(folder: Path, names: Sequence[str]) -> list[Path]:
-    paths = [path for name in names for path in (folder / name, *(folder / name).rglob("[!.]*"))]
-    return sorted(path for path in paths if path.is_file())
-
-
-def _written(out: Path) -> set[str]:
-    ledger = out / LEDGER
-    return set(ledger.read_text(errors="replace").split()) if ledger.is_file() else set()
-
-
-def _record(out: Path, digests: set[str]) -> None:
-    write_bytes(out / LEDGER, "".join(f"{digest}\n" for digest in sorted(digests)).encode())
+def _files(folder: Path, names: Sequence[str]) -> list[str]:
+    paths = [p for name in names for p in (folder / name, *sorted((folder / name).rglob("[!.]*")))]
+    return [p.relative_to(folder).as_posix() for p in paths if p.is_file() or p.is_symlink()]
