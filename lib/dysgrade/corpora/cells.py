@@ -7,7 +7,7 @@ from typing import TypeVar
 import pandas as pd
 
 from dysgrade.corpora.folders import fold
-from dysgrade.corpora.tables import NUMBER
+from dysgrade.corpora.tables import NUMBER, is_missing, number, numbers
 from dysgrade.errors import UserError, some
 from dysgrade.studies.settings import TASKS
 
@@ -16,12 +16,15 @@ Meaning = TypeVar("Meaning")
 SEXES = {
     **dict.fromkeys(("f", "female", "w", "woman"), "f"),
     **dict.fromkeys(("m", "male", "man"), "m"),
-    **dict.fromkeys(("x", "other", "unknown", "na", "n/a", "-"), ""),
+    **dict.fromkeys(("x", "other", "d", "diverse", "non-binary", "nonbinary"), ""),
 }
 YES_NO = {
     **dict.fromkeys(("yes", "y", "true", "1", "1.0", "x", "control"), True),
-    **dict.fromkeys(("no", "n", "false", "0", "0.0"), False),
+    **dict.fromkeys(("no", "n", "false", "0", "0.0", "patient"), False),
 }
+CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
+SECONDS_IN = {"ms": 0.001, "min": 60.0, "s|secs?|seconds?": 1.0}
+OLDEST = 120  # beyond it, an age is a year of birth or a code for "unknown"
 
 
 def texts(table: pd.DataFrame, column: str) -> list[str]:
@@ -37,7 +40,7 @@ def choices(
     wrong = [
         f"'{cell}' (line {line})"
         for line, cell in zip(table.index, cells, strict=True)
-        if cell and cell not in meanings
+        if cell not in meanings and not is_missing(cell)
     ]
     if wrong:
         raise UserError(
@@ -45,6 +48,32 @@ def choices(
             f"{', '.join(meanings)}, not {some(wrong)}."
         )
     return [meanings.get(cell) for cell in cells]
+
+
+def seconds(cell: str) -> float:
+    """The seconds in '65', '65 s', '1:05' or '1:02:03.5'; NaN if empty, else a ValueError."""
+    cell = cell.strip()
+    if clock := CLOCK.fullmatch(cell):
+        return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + number(clock[3])
+    unit = next((u for u in SECONDS_IN if re.search(f"(?i)({u})$", cell)), "")
+    return round(number(cell, unit) * SECONDS_IN.get(unit, 1.0), 9)
+
+
+def times(table: pd.DataFrame, column: str) -> pd.Series:
+    """A column as seconds."""
+    return numbers(table, column, seconds, "seconds into the file, such as 65 or 1:05,")
+
+
+def ages(table: pd.DataFrame, column: str) -> pd.Series:
+    """A column as years, from cells such as '67', '67y' and '67 years'."""
+    return numbers(table, column, _years, f"years from 0 to {OLDEST}")
+
+
+def _years(cell: str) -> float:
+    years = number(cell, r"(y|yrs?|years?)\.?( old)?|y[./]?o\.?")
+    if years < 0 or years > OLDEST:
+        raise ValueError(f"'{cell}' is no age")
+    return years
 
 
 def task_named(cell: str) -> str:
