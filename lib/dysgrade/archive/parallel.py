@@ -1,7 +1,6 @@
 """The one place where work runs in parallel: on local processes or threads, or on Dask."""
 
 import os
-import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 
 from dysgrade.archive.keys import installation_key
 from dysgrade.errors import UserError
+from dysgrade.progress import progress
 
 T = TypeVar("T")
 CONNECTING_S = 10
@@ -42,15 +42,12 @@ def run_jobs(
     """
     if not jobs:
         return []
-    from tqdm import tqdm
-
     finished = (
         _on_dask(function, jobs, workers.scheduler)
         if workers.scheduler
         else _locally(function, jobs, workers.local_count(), threads)
     )
-    interval = 0.2 if sys.stderr.isatty() else 20  # seconds; a log needs few lines
-    results = dict(tqdm(finished, f"  {title}", len(jobs), unit="job", mininterval=interval))
+    results = dict(progress(finished, title, len(jobs), "jobs"))
     return [results[index] for index in range(len(jobs))]
 
 

@@ -12,12 +12,12 @@ from string import ascii_uppercase
 import numpy as np
 import soundfile
 import soxr
-from tqdm import tqdm
 
 from dysgrade.corpora.impairment import RATE_HZ, impair
 from dysgrade.corpora.records import GENERATED_MARKER, Speaker
 from dysgrade.corpora.uaspeech import CLASSES, CONTROLS, LISTENER_SCORES, SPEAKERS
 from dysgrade.errors import UserError
+from dysgrade.progress import progress
 from dysgrade.studies.demo_words import DemoWords
 
 MICROPHONE = "M6"
@@ -53,7 +53,7 @@ def write_corpus(settings: DemoWords, folder: Path, retime: Retime | None = None
     top = folder / "UASpeech"
     words = dict(list(prompt_list().items())[: settings.prompts])
     voices = cast_voices(settings)
-    for name, voice in tqdm(voices.items(), "Generating speakers", delay=2, disable=None):
+    for name, voice in progress(voices.items(), "generating", len(voices), "speakers"):
         audio, labels = top / "audio" / "original" / name, top / "mlf" / name
         audio.mkdir(parents=True, exist_ok=True)
         labels.mkdir(parents=True, exist_ok=True)

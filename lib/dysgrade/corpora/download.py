@@ -13,9 +13,9 @@ from pathlib import Path, PurePosixPath
 
 import soundfile
 from filelock import FileLock
-from tqdm import tqdm
 
 from dysgrade.errors import UserError, some
+from dysgrade.progress import progress
 
 GITHUB = "https://raw.githubusercontent.com"
 MINSK = "Mak-Sim/Minsk2020_ALS_database/4fa0cfcde7c919e1b68c99fdecd83ff9ac7334de"
@@ -86,7 +86,7 @@ def _fill(folder: Path, build: Build, expected: dict[str, str]) -> None:
 
     folder.mkdir(exist_ok=True)
     with ThreadPoolExecutor(CONNECTIONS) as pool:  # map cancels the rest after a failure
-        list(tqdm(pool.map(fetch, expected), "Downloading", len(expected), disable=None))
+        list(progress(pool.map(fetch, expected), "downloading", len(expected), "files"))
 
 
 def _get(base_url: str, path: str) -> bytes:

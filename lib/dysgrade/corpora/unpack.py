@@ -12,11 +12,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from filelock import FileLock
-from tqdm import tqdm
 
 from dysgrade.corpora.folders import walk
 from dysgrade.corpora.records import GENERATED_MARKER
 from dysgrade.errors import UserError
+from dysgrade.progress import meter
 
 LARGEST_ARCHIVE_GB = 64
 LARGEST_CONTENT_GB = 256  # of one archive, wanted or not
@@ -83,15 +83,14 @@ def _fill(target: Path, archives: Sequence[Path], markers: list[Path], wanted: W
 
 
 def _members(archive: Path, wanted: Wanted) -> Generator[tuple[PurePosixPath, bytes], None, None]:
-    size, title = archive.stat().st_size, f"Unpacking {archive.name}"
     try:
         with (
             archive.open("rb") as file,
-            tqdm.wrapattr(file, "read", size, desc=title, delay=2, disable=None) as watched,
-            gzip.GzipFile(fileobj=watched) as stream,
+            meter(f"unpacking {archive.name}", archive.stat().st_size // 10**6, "MB") as reach,
+            gzip.GzipFile(fileobj=file) as stream,
             tarfile.open(fileobj=stream, mode="r|", bufsize=2**16) as tar,
         ):
-            yield from _checked(archive, tar, wanted)
+            yield from _checked(archive, tar, wanted, lambda: reach(file.tell() // 10**6))
             while stream.read(2**20):  # gzip's checksum comes last
                 _at_most(archive, "expands to", stream.tell() / 1e9, LARGEST_CONTENT_GB, "GB")
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
@@ -99,10 +98,11 @@ def _members(archive: Path, wanted: Wanted) -> Generator[tuple[PurePosixPath, by
 
 
 def _checked(
-    archive: Path, tar: tarfile.TarFile, wanted: Wanted
+    archive: Path, tar: tarfile.TarFile, wanted: Wanted, show_progress: Callable[[], object]
 ) -> Iterator[tuple[PurePosixPath, bytes]]:
     unpacked = 0
     for count, member in enumerate(tar, 1):
+        show_progress()
         _at_most(archive, "holds", count, MOST_MEMBERS, "files")
         _at_most(
             archive, "expands to", (member.offset + member.size) / 1e9, LARGEST_CONTENT_GB, "GB"
