@@ -1,47 +1,79 @@
 """`dysgrade check`: what a run would make of a corpus."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dysgrade.cli.options import user_path
+from dysgrade.errors import UserError, some
 
-SUMMARY = "show what a corpus holds, and what would be excluded and why"
+if TYPE_CHECKING:
+    from dysgrade.stages.driver.checking import Rehearsal
+
+SUMMARY = "show what a run would use, what it would exclude and why, and whether it would stop"
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("path", type=user_path)
-    parser.add_argument("--study", help="read it as this study does (default: by its layout)")
+    parser.add_argument("path", type=user_path, help="a corpus, or a study that names its corpus")
+    parser.add_argument(
+        "--study", help="fail if this study would stop (default: report on those that fit)"
+    )
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="change a setting"
+    )
 
 
 def main(options: Namespace) -> None:
     import tempfile
 
-    from dysgrade.archive.memo import Memo
-    from dysgrade.archive.parallel import Workers
     from dysgrade.corpora import finding
-    from dysgrade.corpora.labels import resolve_labels, select_speech
-    from dysgrade.stages.common.speakers import group_of
-    from dysgrade.stages.driver.survey import check_classes, survey
+    from dysgrade.stages.driver.checking import rehearse, usual_studies
     from dysgrade.studies.loading import load_study
 
-    study = load_study(options.study) if options.study else None
-    source = study.corpus if study else finding.recognise_layout(options.path)
+    is_study = options.path.suffix.lower() == ".toml"
+    if is_study and options.study:
+        raise UserError(f"{options.path} is a study already. Leave out --study.")
+    name = str(options.path) if is_study else options.study
+    chosen = load_study(name, options.set) if name else None
+    source = chosen.corpus if chosen else finding.recognise_layout(options.path)
+    path = finding.default_location(source, Path()) if is_study else options.path
+    if path is None:
+        raise UserError(f"{name} names no corpus. Give both: dysgrade check PATH --study {name}")
     with tempfile.TemporaryDirectory() as scratch:
-        corpus = finding.read_corpus(source, options.path, Path(scratch, "unpacked"))
-        if study:
-            corpus = resolve_labels(select_speech(corpus, study.speech), study.labels)
-        found = survey(corpus, Memo(Path(scratch, "files.json")), Workers())
-    manifest, speakers = found.manifest, found.speakers
-    print(
-        f"{source.reader}: {len(manifest)} usable recordings ({manifest.duration.sum() / 60:.1f} "
-        f"min) of {len(speakers)} speakers, {int((manifest.text != '').sum())} of them prompted"
+        corpus = finding.read_corpus(source, path, Path(scratch, "unpacked"))
+        usual = (load_study(fitting, options.set) for fitting in usual_studies(source, corpus))
+        for study in [chosen] if chosen else usual:
+            rehearsal = rehearse(study, corpus, Path(scratch))
+            print(*_describe(rehearsal), sep="\n")
+            if not rehearsal.refusal:
+                print(f"A run of '{study.name}' would start.")
+            elif chosen:
+                raise UserError(rehearsal.refusal)
+            else:  # the user's own study may settle it, and `assess` needs no classes
+                print(f"A run of '{study.name}' would stop: {rehearsal.refusal}")
+
+
+def _describe(rehearsal: "Rehearsal") -> Iterator[str]:
+    from dysgrade.stages.common.speakers import group_of
+
+    manifest, speakers = rehearsal.found.manifest, rehearsal.found.speakers
+    heard = speakers[speakers.recordings > 0].sort_values("rank", kind="stable")
+    yield (
+        f"{rehearsal.study.name}: {len(manifest)} usable recordings "
+        f"({manifest.duration.sum() / 60:.1f} min) of {len(heard)} speakers"
     )
-    for group, members in speakers.groupby(group_of(speakers)):
-        print(f"  {group}: {len(members)} speakers, {members.recordings.sum()} recordings")
-    if scored := speakers.score.count():
-        print(f"  {scored} speakers have a score")
-    print(*corpus.notes, f"{len(found.exclusions)} would be excluded", sep="\n")
-    for row in found.exclusions.itertuples():
-        print(f"  {row.path}: {row.reason}")
-    if study:
-        check_classes(speakers, corpus.classes)
+    for group, members in heard.groupby(group_of(heard), sort=False):
+        yield f"  {group}: {len(members)} speakers, {members.recordings.sum()} recordings"
+    if scored := heard.score.count():
+        lowest, highest = heard.score.min(), heard.score.max()
+        yield f"  {scored} speakers have a score, from {lowest:g} to {highest:g}"
+    yield from rehearsal.notes
+    yield f"{len(rehearsal.found.exclusions)} would be excluded"
+    for row in rehearsal.found.exclusions.itertuples():
+        yield f"  {row.path}: {row.reason}"
+    for speakers_of_one, paths in rehearsal.shared.items():
+        yield (
+            f"The audit would flag duplicates: {' and '.join(speakers_of_one)} have the same audio "
+            f"({some(paths)}). Give each recording to one speaker."
+        )

@@ -93,6 +93,18 @@ def merged_limits(labels: Labels) -> tuple[float, ...]:
     return tuple(x for x, (a, b) in zip(labels.limits, pairwise(ends), strict=False) if a != b)
 
 
+def with_one_spelling(corpus: Corpus) -> Corpus:
+    """The corpus with 'MILD' and 'mild' spelled alike, for when its classes have no order yet."""
+    spelling = _spellings(corpus.speakers)
+    labels = {s.speaker: spelling[label_key(s.label)] for s in corpus.speakers if s.label}
+    return replace(corpus, speakers=_relabelled(corpus.speakers, labels))
+
+
+def _spellings(speakers: Sequence[Speaker]) -> dict[str, str]:
+    """Each class as its first speaker has it."""
+    return {label_key(s.label): s.label for s in reversed(speakers) if s.label}
+
+
 def _relabelled(speakers: Sequence[Speaker], labels: dict[str, str]) -> tuple[Speaker, ...]:
     return tuple(replace(s, label=labels.get(s.speaker, "")) for s in speakers)
 
@@ -100,7 +112,7 @@ def _relabelled(speakers: Sequence[Speaker], labels: dict[str, str]) -> tuple[Sp
 def _order(graded: list[Speaker], corpus_classes: tuple[str, ...], labels: Labels) -> Sequence[str]:
     if len(set(map(label_key, labels.classes))) < len(labels.classes):
         raise UserError("labels.classes names a class twice.")
-    named = list({label_key(s.label): s.label for s in reversed(graded) if s.label}.values())[::-1]
+    named = list(_spellings(graded).values())[::-1]
     if not named and not labels.limits:
         raise UserError(
             "The speakers have scores and no labels. Set labels.limits to the scores that part "
