@@ -69,3 +69,41 @@ def test_real_folder(real_data):
     corpus = read_manifest(real_data / "speechocean")
     assert (len(corpus.recordings), len(corpus.speakers)) == (1340, 67)
     assert all(r.path.is_file() and r.text and r.score >= 0 for r in corpus.recordings)
+
+
+def test_ids_that_differ_in_case_are_one_speaker(tmp_path):
+    files = {"utt2spk": "01 P1\n02 p1\n", "spk2label": "p1 mild\n", "spk2age": "P1 67y\n"}
+    corpus = kaldi(tmp_path, **files)
+    assert [(s.speaker, s.label, s.age) for s in corpus.speakers] == [("P1", "mild", 67)]
+    assert {recording.speaker for recording in corpus.recordings} == {"P1"}
+    with pytest.raises(UserError, match=r"'mild' \(line 1\) and 'severe' \(line 2\)"):
+        kaldi(tmp_path, **files | {"spk2label": "p1 mild\nP1 severe\n"})
+
+
+def test_no_value_is_no_class(tmp_path):
+    assert kaldi(tmp_path, spk2label="007 NA\n").speakers[0].label == ""
+
+
+@pytest.mark.parametrize(("tag", "language"), [("en\n", "en"), ("nl_BE\r\n\r\n", "nl"), ("", "")])
+def test_the_language_file(tmp_path, tag, language):
+    assert kaldi(tmp_path, language=tag).language == language
+
+
+@pytest.mark.parametrize("start", ["recipe/data/train", "recipe/data", "recipe", "working"])
+def test_where_relative_paths_start(tmp_path, monkeypatch, start):
+    folder, audio = tmp_path / "recipe/data/train", tmp_path / start / "WAVE"
+    for made in (folder, audio, tmp_path / "working"):
+        made.mkdir(parents=True, exist_ok=True)
+    (audio / "a.WAV").touch()
+    monkeypatch.chdir(tmp_path / "working")
+    corpus = kaldi(folder, "01 WAVE/a.WAV\n02 WAVE/gone.WAV\n")
+    assert [r.path for r in corpus.recordings] == [audio / "a.WAV", audio / "gone.WAV"]
+
+
+def test_a_path_that_could_be_two_files_is_refused(tmp_path, monkeypatch):
+    for folder in (tmp_path / "one", tmp_path / "other"):
+        folder.mkdir()
+        (folder / "c.wav").touch()
+    monkeypatch.chdir(tmp_path / "other")
+    with pytest.raises(UserError, match=r"c\.wav is both"):
+        kaldi(tmp_path / "one")

@@ -83,6 +83,10 @@ def test_nothing_is_dropped_or_joined_silently(tmp_path):
         ("text\na,1,yes\na,1,no", "lines 2 and 3"),
         ("start,end\na,1,2,1", "line 2: start and end"),
         ("text", "no rows"),
+        ("text\na,#N/A,yes", "line 2: no speaker"),
+        ("text\na,P1,yes\nb,NA,yes", "line 3: no speaker, only 'NA'"),
+        ("age\na,1,999", "years from 0 to 120"),
+        ("severity,grade\na,1,mild,2", "could each be the label"),
     ],
 )
 def test_faults_are_named(tmp_path, text, message):
@@ -102,3 +106,46 @@ def test_real_manifest(real_data):
     corpus = read_manifest(real_data / "speech-commands")
     assert (len(corpus.recordings), len(corpus.speakers)) == (540, 54)
     assert all(recording.path.is_file() for recording in corpus.recordings)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "File,Patient,Prompt,Severity,Intelligibility (%),Age,Gender,Start,End\n"
+        "a.wav,P1,water,mild,85%,67y,F,0:05,1:05",
+        "file_name;Spk ID;Transcript;Grade (0-4);Rating;Age (years);Sex (M/F);start_ms;End time\n"
+        "a.wav;P1;water;mild;85,0 %;67 yrs;female;5000;65 s",
+    ],
+)
+def test_headers_and_units_as_people_type_them(tmp_path, text):
+    corpus = corpus_of(tmp_path, text)
+    (recording,), (one,) = corpus.recordings, corpus.speakers
+    assert (recording.recording, recording.text) == ("P1/a@5.000-65.000", "water")
+    assert (one.label, one.score, one.age, one.sex) == ("mild", 85, 67, "f")
+
+
+def test_a_columns_own_name_wins(tmp_path):
+    corpus = corpus_of(tmp_path, "path,file,speaker,label,severity\na,b,1,mild,3\n")
+    assert (corpus.recordings[0].path.name, corpus.speakers[0].label) == ("a", "mild")
+
+
+@pytest.mark.parametrize("gap", ["#N/A", "NA", "n/a", "NULL", "NaN", "#REF!", "-", "?"])
+def test_no_value_is_no_class_and_no_prompt(tmp_path, gap):
+    corpus = corpus_of(tmp_path, f"path,speaker,text,label,score,sex\na,1{f',{gap}' * 4}\n")
+    (one,) = corpus.speakers
+    assert (corpus.recordings[0].text, one.label, one.sex) == ("", "", "")
+    assert math.isnan(one.score)
+    assert all(f"{gap} is read as empty (line 2)" in note for note in corpus.notes)
+    assert len(corpus.notes) == 2
+
+
+def test_words_and_initials_are_no_gaps(tmp_path):
+    corpus = corpus_of(tmp_path, "path,speaker,text,label\na,NA,null,none\nb,JB,None,None\n")
+    assert [(r.speaker, r.text) for r in corpus.recordings] == [("NA", "null"), ("JB", "None")]
+    assert [s.label for s in corpus.speakers] == ["None", "none"]
+    assert len(corpus_of(tmp_path, "path,speaker\nNA_a.wav,NA\nb.wav,P1\n").speakers) == 2
+
+
+def test_joined_files_repeat_their_header(tmp_path):
+    corpus = corpus_of(tmp_path, "path,speaker\na,1\nPath,Speaker\nb,2\n")
+    assert [s.speaker for s in corpus.speakers] == ["1", "2"]

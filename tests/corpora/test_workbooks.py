@@ -147,3 +147,21 @@ def test_seconds():
     for wrong in ("1:75", "1:5", "1:61:00", "soon", "5%", "inf"):
         with pytest.raises(ValueError, match="not a number"):
             seconds(wrong)
+
+
+def test_every_visible_sheet_of_a_manifest_is_read(workbook):
+    patients = [["path", "speaker", "label"], ["p.wav", "P1", "mild"]]
+    controls = [["Healthy volunteers"], ["Subject", "File"], ["C1", "c.wav"]]
+    old = [patients[0], ["p.wav", "P1", "severe"]]
+    path = workbook(["Old"], Old=old, Patients=patients, Controls=controls, Key=[["a", "b"]])
+    corpus = read_manifest(path)
+    assert [(s.speaker, s.label, s.control) for s in corpus.speakers] == [
+        ("C1", "", True),
+        ("P1", "mild", False),
+    ]
+    assert [r.path.name for r in corpus.recordings] == ["p.wav", "c.wav"]
+    assert [note.split(": ")[1] for note in corpus.notes[-2:]] == ["Key.", "Old."]
+    with pytest.raises(UserError, match=r"line 2 of 'Old'.*line 2 of 'New'"):
+        read_manifest(workbook(Old=old, New=patients))
+    with pytest.raises(UserError, match="P1 stands on the sheet 'Controls' and on another"):
+        read_manifest(workbook(Patients=patients, Controls=[*controls, ["P1", "d.wav"]]))

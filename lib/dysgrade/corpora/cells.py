@@ -1,7 +1,7 @@
 """What the cells of a user's table mean."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 import pandas as pd
@@ -80,6 +80,18 @@ def task_named(cell: str) -> str:
     """The task that a cell such as 'A', '/a/' or 'pa-ta-ka' names, or ''."""
     name = re.sub(r"[\W_]", "", cell.lower())
     return name if name in TASKS else ""
+
+
+def one_spelling(ids: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Speakers' IDs, each as it is first spelled, and a note on those that changed.
+
+    'P1' and 'p1' left apart would put one person on both sides of a fold.
+    """
+    names, first = list(ids), dict[str, str]()
+    spelling = {name: first.setdefault(fold(name), name) for name in dict.fromkeys(names)}
+    changed = [f"{kept} and {name}" for name, kept in spelling.items() if name != kept]
+    note = f"IDs that differ only in letter case are one speaker: {some(changed)}."
+    return [spelling[name] for name in names], [note] if changed else []
 
 
 def label_number(label: str) -> float | None:

@@ -13,7 +13,7 @@ SYNONYMS = {
     "path": [f"{file}{end}" for file in _FILES for end in ("", "name", "path")],
     "speaker": [f"{who}{end}" for who in _PEOPLE for end in ("", "id", "code", "no", "number")],
     "text": ["prompt", "prompt text", "transcript", "transcription", "sentence", "word"],
-    "task": ["vowel"],
+    "task": [],
     "start": ["start time", "begin", "begin time"],
     "end": ["end time", "stop", "stop time"],
     "label": ["severity", "dysarthria severity", "class", "grade"],

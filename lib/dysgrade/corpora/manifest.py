@@ -1,4 +1,4 @@
-"""A user's own corpus: a CSV or XLSX manifest, or a Kaldi data folder."""
+"""A user's own corpus: a manifest, or a Kaldi data folder."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -8,18 +8,26 @@ from typing import Any
 
 import pandas as pd
 
-from dysgrade.corpora.cells import SEXES, YES_NO, choices, label_key, task_named, texts
+from dysgrade.corpora.cells import (
+    SEXES,
+    YES_NO,
+    ages,
+    choices,
+    label_key,
+    one_spelling,
+    task_named,
+    texts,
+    times,
+)
 from dysgrade.corpora.folders import fold, locate
 from dysgrade.corpora.kaldi import read_kaldi
+from dysgrade.corpora.manifest_table import read_manifest_table
 from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker
-from dysgrade.corpora.tables import numbers, read_table
+from dysgrade.corpora.tables import numbers
 from dysgrade.errors import UserError, some
 from dysgrade.studies.settings import TASKS
 
-COLUMNS = (
-    "path", "speaker", "text", "task", "start", "end", "label", "score", "control", "age", "sex",
-)  # fmt: skip
-ENTRY_FILES = ("manifest.csv", "manifest.tsv", "manifest.xlsx", "wav.scp")
+ENTRY_FILES = ("manifest.csv", "manifest.tsv", "manifest.xlsx", "manifest.xls", "wav.scp")
 
 
 def read_manifest(path: Path) -> Corpus:
@@ -45,15 +53,9 @@ def _entry_file(path: Path) -> Path:
 
 
 def _read_rows(path: Path) -> Corpus:
-    table = read_table(path, ("path", "speaker"))
-    if table.empty:
-        raise UserError(f"{path} has a header and no rows.")
-    if nameless := table.index[table["speaker"] == ""].tolist():
-        raise UserError(f"{path}, line {some(nameless)}: no speaker. Name one on every row.")
-    notes = _unused(table)
-    table["speaker"], respelled = _one_spelling(table["speaker"].tolist())
-    if respelled:
-        notes.append(f"IDs that differ only in letter case are one speaker: {some(respelled)}.")
+    table, notes = read_manifest_table(path)
+    table["speaker"], respelled = one_spelling(table["speaker"])
+    notes += _unknown_tasks(table) + respelled
 
     scores = numbers(table, "score")
     varying = scores.groupby(table["speaker"]).nunique().loc[lambda counts: counts > 1].index
@@ -66,28 +68,16 @@ def _read_rows(path: Path) -> Corpus:
     return Corpus(path.parent, recordings, _speakers(table, scores), exclusions, notes=tuple(notes))
 
 
-def _unused(table: pd.DataFrame) -> list[str]:
-    notes = []
-    if columns := [column for column in table if column not in COLUMNS]:
-        notes.append(f"Columns that are not used: {some(columns, 10)}.")
+def _unknown_tasks(table: pd.DataFrame) -> list[str]:
     tasks = set(zip(texts(table, "task"), map(bool, texts(table, "text")), strict=True))
-    if unknown := sorted(t for t, prompted in tasks if t and not prompted and not task_named(t)):
-        notes.append(f"Unknown tasks: {some(unknown)}. The tasks are {', '.join(TASKS)}.")
-    return notes
-
-
-def _one_spelling(names: list[str]) -> tuple[list[str], list[str]]:
-    """'P1' and 'p1' left apart would put one person on both sides of a fold."""
-    first: dict[str, str] = {}
-    spelling = {name: first.setdefault(fold(name), name) for name in dict.fromkeys(names)}
-    changed = [f"{kept} and {name}" for name, kept in spelling.items() if name != kept]
-    return [spelling[name] for name in names], changed
+    unknown = sorted(t for t, prompted in tasks if t and not prompted and not task_named(t))
+    return [f"Unknown tasks: {some(unknown)}. The tasks are {', '.join(TASKS)}."] if unknown else []
 
 
 def _recordings(
     table: pd.DataFrame, manifest: Path, scores: pd.Series
 ) -> tuple[tuple[Recording, ...], tuple[Exclusion, ...]]:
-    starts, ends = numbers(table, "start"), numbers(table, "end")
+    starts, ends = times(table, "start"), times(table, "end")
     if reversed_ := table.index[(starts < 0) | (ends <= starts.fillna(0))].tolist():
         raise UserError(
             f"{manifest}, line {some(reversed_)}: start and end must be seconds into the file, "
@@ -137,14 +127,14 @@ def _speakers(table: pd.DataFrame, scores: pd.Series) -> tuple[Speaker, ...]:
     labels = _agreed(table, "label", texts(table, "label"), label_key)
     controls = _agreed(table, "control", choices(table, "control", YES_NO), bool)
     sexes = _agreed(table, "sex", choices(table, "sex", SEXES), str)
-    mean_scores, ages = _means(table, scores), _means(table, numbers(table, "age"))
+    mean_scores, years = _means(table, scores), _means(table, ages(table, "age"))
     return tuple(
         Speaker(
             name,
             label=labels.get(name, ""),
             score=mean_scores.get(name, nan),
             control=controls.get(name, False),
-            age=ages.get(name, nan),
+            age=years.get(name, nan),
             sex=sexes.get(name, ""),
         )
         for name in sorted(set(texts(table, "speaker")))
