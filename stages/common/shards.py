@@ -14,6 +14,7 @@ from dysgrade.archive.stores import read_header, read_store, write_store
 from dysgrade.errors import UserError
 from dysgrade.features.audio import read_sound
 from dysgrade.features.clip import Clip, Row
+from dysgrade.features.devices import asked_device, device_name, using_device
 from dysgrade.features.sets import FeatureSet
 
 
@@ -53,7 +54,7 @@ def ensure(run: Run, feature_set: FeatureSet) -> None:
         header = run.header(paths[speaker].stem, {name: p.stem for name, p in own.items()})
         header["settings"] = dict(feature_set.settings)
         rows = recordings.get_group(speaker).to_dict("records")
-        jobs.append((feature_set, rows, own, paths[speaker], header))
+        jobs.append((feature_set, rows, own, paths[speaker], header, asked_device()))
     run_jobs(_write_shard, jobs, run.workers, feature_set.name, feature_set.releases_gil)
 
 
@@ -77,12 +78,8 @@ def _write_shard(
     inputs: dict[str, Path],
     path: Path,
     header: dict[str, Any],
+    device: str,
 ) -> None:
-    if "torch" in feature_set.libraries:
-        import torch
-
-        torch.set_num_threads(1)  # the workers fill the cores
-        header["device"] = torch.cuda.get_device_name() if torch.cuda.is_available() else "cpu"
     known = {name: read_store(p, feature_set.input_columns) for name, p in inputs.items()}
 
     def clips() -> Iterator[Clip]:
@@ -91,7 +88,13 @@ def _write_shard(
             own = {name: rows[index] for name, rows in known.items()}
             yield Clip(audio, recording["text"], recording["task"], own)
 
-    write_store(path, feature_set.measure(clips()), header)
+    with using_device(device):
+        if "torch" in feature_set.libraries:
+            import torch
+
+            torch.set_num_threads(1)  # the workers fill the cores
+            header["device"] = device_name()
+        write_store(path, feature_set.measure(clips()), header)
 
 
 def _audio(recording: dict[str, Any]) -> np.ndarray:

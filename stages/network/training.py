@@ -8,7 +8,8 @@ import torch
 from dysgrade.archive.parallel import run_jobs
 from dysgrade.archive.training import FoldFolder
 from dysgrade.features import sets
-from dysgrade.features.encoder import best_device, load_encoder
+from dysgrade.features.devices import asked_device, best_device, device_name, using_device
+from dysgrade.features.encoder import load_encoder
 from dysgrade.features.kernels import Packing
 from dysgrade.models.network.branches import Backbone
 from dysgrade.models.network.fitting import Budget, FoldFailed, fit_fold, prepare_device, time_steps
@@ -32,8 +33,14 @@ def train(plan: Plan) -> list[str]:
     waiting = {model: plan.waiting(model) for model in settings.models}
     if not workers.scheduler:
         return train_folds(plan, waiting, stop_at, workers.local_count())
-    jobs = [(plan, {model: [n]}, stop_at, 1) for model, folds in waiting.items() for n in folds]
-    return [failure for found in run_jobs(train_folds, jobs, workers, "folds") for failure in found]
+    device = asked_device()
+    jobs = [(plan, model, n, stop_at, device) for model, folds in waiting.items() for n in folds]
+    return [failure for found in run_jobs(fold_job, jobs, workers, "folds") for failure in found]
+
+
+def fold_job(plan: Plan, model: str, number: int, stop_at: float, device: str) -> list[str]:
+    with using_device(device):
+        return train_folds(plan, {model: [number]}, stop_at, threads=1)
 
 
 def train_folds(
@@ -67,7 +74,7 @@ def load_utterances(plan: Plan) -> dict[int, Utterance]:
 
 def train_model(plan: Plan, model: str, folds: dict[int, Fold], budget: Budget) -> list[str]:
     on_gpu = best_device().type == "cuda"
-    device = torch.cuda.get_device_name() if on_gpu else "cpu"
+    device = device_name()
     mixed = on_gpu and plan.run.study.network.mixed_precision
     print(f"  {model} on {device}: {expected_time(plan, model, folds, mixed)}", flush=True)
     failures = []

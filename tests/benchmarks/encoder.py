@@ -9,7 +9,8 @@ import transformers
 
 from benchmarks.case import Case, clips_of, quiet, word_table
 from dysgrade.archive.parallel import Workers, run_jobs
-from dysgrade.features.encoder import best_device, standardise
+from dysgrade.features.devices import best_device
+from dysgrade.features.encoder import standardise
 from dysgrade.features.encoding import encode
 
 

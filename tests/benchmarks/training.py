@@ -15,7 +15,8 @@ from torch.nn import functional as F
 
 from benchmarks.case import Case, clips_of
 from dysgrade.evaluation.predictions import Cohort
-from dysgrade.features.encoder import best_device, load_encoder, standardise
+from dysgrade.features.devices import best_device
+from dysgrade.features.encoder import load_encoder, standardise
 from dysgrade.features.kernels import Packing
 from dysgrade.features.tracks import tracks
 from dysgrade.models.network import losses

@@ -2,7 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from dysgrade.cli.options import user_path
+from dysgrade.cli.options import add_device_option, user_path
+from dysgrade.features.devices import using_device
 
 SUMMARY = "measure new speakers and, given a model, grade them"
 
@@ -17,6 +18,7 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--end", type=float)
     parser.add_argument("--language", help="of the speech, such as en (default: the model's)")
     parser.add_argument("--checkpoint", help="a local copy of the model's checkpoint")
+    add_device_option(parser)
 
 
 def main(options: Namespace) -> None:
@@ -26,6 +28,8 @@ def main(options: Namespace) -> None:
 
     check_outputs(options.out, OUTPUTS)  # before the slow part
     described = ("text", "task", "start", "end", "language", "checkpoint")
-    found = assess_files(options.path, options.model, **{n: vars(options)[n] for n in described})
+    given = {name: vars(options)[name] for name in described}
+    with using_device(options.device):
+        found = assess_files(options.path, options.model, **given)
     write_assessment(found, options.out)
     print(*summary(found), f"Report: {options.out / 'report.html'}", sep="\n")

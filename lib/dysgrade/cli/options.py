@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dysgrade.errors import UserError
+from dysgrade.features.devices import DEVICES
 
 if TYPE_CHECKING:
     from dysgrade.stages.driver.opening import Request
@@ -38,6 +39,13 @@ def add_work_options(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--workers", type=int, default=0, help="default: one per core")
     parser.add_argument("--scheduler", default="", metavar="ADDRESS", help="a Dask scheduler")
+    add_device_option(parser)
+
+
+def add_device_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--device", choices=DEVICES, default="auto", help="default: a CUDA card that works, if any"
+    )
 
 
 def requests(options: Namespace, needs_labels: bool) -> "list[Request]":

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from dysgrade.cli.options import add_study_options, add_work_options, requests
+from dysgrade.features.devices import using_device
 
 SUMMARY = "run a study, from recordings to the paper"
 
@@ -19,6 +20,7 @@ def main(options: Namespace) -> None:
     asked = [options.stage] if options.stage else DEFAULT_STAGES
     if numbers := [number for number in asked if number != 9]:
         for request in requests(options, needs_labels=max(numbers) > 5):
-            run_study(request, numbers)
+            with using_device(options.device):
+                run_study(request, numbers)
     if 9 in asked:
         build_paper(options.out, force=options.stage == 9)

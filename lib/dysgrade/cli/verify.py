@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from dysgrade.cli.options import add_study_options, add_work_options, requests
+from dysgrade.features.devices import using_device
 
 SUMMARY = "recompute a run in a scratch folder and compare its results"
 
@@ -16,4 +17,5 @@ def main(options: Namespace) -> None:
     from dysgrade.stages.driver.verifying import verify_run
 
     for request in requests(options, needs_labels=True):
-        verify_run(request, network=options.stage == 7)
+        with using_device(options.device):
+            verify_run(request, network=options.stage == 7)

@@ -1,13 +1,19 @@
 """Find a checkpoint, in a folder, the Hugging Face cache or the Hub, without loading it."""
 
 import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from dysgrade.errors import UserError
 
 WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference
 DESCRIPTIONS = ("config.json", "vocab.json")
+PREPROCESSING = ("processor_config.json", "preprocessor_config.json")  # in order of preference
 WAY_ON_FOR_A_STUDY = (
     "Run `make models` with internet access, or give a folder: "
     "--set encoders.<name>.checkpoint=FOLDER."
@@ -25,42 +31,105 @@ def locate(checkpoint: str, way_on: str = WAY_ON_FOR_A_STUDY) -> tuple[str, Path
     """A name fit for publishing, and the folder. The Hub is asked only for what is not cached."""
     folder = Path(checkpoint).expanduser()
     if folder.is_dir():
-        if not _is_complete(folder):
+        if not _is_loadable(folder):
             raise UserError(f"The checkpoint folder {folder} needs config.json and its weights.")
         return folder.resolve().name, folder.resolve()
     if folder.is_absolute() or checkpoint.startswith("."):
         raise UserError(f"The checkpoint folder {folder} does not exist.")
-    from huggingface_hub import try_to_load_from_cache
-
-    try:
-        config = try_to_load_from_cache(checkpoint, "config.json")
-        if isinstance(config, str) and _is_complete(Path(config).parent):
-            return checkpoint, Path(config).parent
-        return checkpoint, _download(checkpoint)
-    except Exception as error:  # the Hub's client and its HTTP library share no base class
-        cause = str(error).strip().partition("\n")[0]
-        raise UserError(f"The checkpoint {checkpoint} cannot be had ({cause}). {way_on}") from None
+    with _explained(f"The checkpoint {checkpoint} cannot be had", way_on):
+        folder = _cached(checkpoint) or _download(checkpoint)
+    for file in _lacking(folder):
+        fault = f"The cached copy of {checkpoint} lacks {file}, which cannot be fetched"
+        with _explained(fault, way_on):
+            _fetch(checkpoint, file, commit=folder.name)
+    return checkpoint, folder
 
 
 def files_of(folder: Path) -> list[Path]:
-    descriptions = [folder / name for name in DESCRIPTIONS if (folder / name).is_file()]
-    return descriptions + _weights(folder)
+    """Every file that the revision depends on."""
+    return _present(folder, (*DESCRIPTIONS, *PREPROCESSING)) + _weights(folder)
 
 
 def revision_of(folder: Path) -> str:
+    """A digest of all that decides the checkpoint's output."""
     digest = hashlib.sha256()
-    for path in files_of(folder):
+    for path in _present(folder, DESCRIPTIONS) + _weights(folder):
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
+    if not normalises(folder):  # a copy without the file that says so gives other values
+        digest.update(b"do_normalize=false")
     return digest.hexdigest()[:32]
+
+
+def normalises(folder: Path) -> bool:
+    """Whether the checkpoint expects zero mean and unit variance, as it does unless it says not."""
+    for path in _present(folder, PREPROCESSING):
+        described = _read(path)
+        extractor = described.get("feature_extractor", described)
+        if "do_normalize" in extractor:
+            return bool(extractor["do_normalize"])
+    return True
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError):
+        raise UserError(f"{path} is damaged: it is not a JSON object.") from None
+
+
+def _present(folder: Path, names: Iterable[str]) -> list[Path]:
+    return [folder / name for name in names if (folder / name).is_file()]
 
 
 def _weights(folder: Path) -> list[Path]:
     return next((found for pattern in WEIGHTS if (found := sorted(folder.glob(pattern)))), [])
 
 
-def _is_complete(folder: Path) -> bool:
+def _is_loadable(folder: Path) -> bool:
     return (folder / "config.json").is_file() and bool(_weights(folder))
+
+
+def _lacking(folder: Path) -> Iterator[str]:
+    """Files that a program which wanted only the model, or was stopped, leaves out of the cache."""
+    architectures = _read(folder / "config.json").get("architectures") or ["ForCTC"]
+    wanted = ["vocab.json"] if any(name.endswith("ForCTC") for name in architectures) else []
+    first = _weights(folder)[0].name
+    if shard := re.fullmatch(r"(.+)-\d+-of-(\d+)(\.\w+)", first):
+        stem, count, suffix = shard.groups()
+        wanted += [f"{stem}-{n:05}-of-{count}{suffix}" for n in range(1, int(count) + 1)]
+        wanted.append(f"{stem}{suffix}.index.json")
+    yield from (name for name in wanted if not (folder / name).is_file())
+    for name in reversed(PREPROCESSING):  # either will do, so stop once one has come
+        if not _present(folder, PREPROCESSING):
+            yield name
+
+
+@contextmanager
+def _explained(fault: str, way_on: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the Hub's client and its HTTP library share no base class
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(f"{fault} ({cause}). {way_on}") from None
+
+
+def _cached(name: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(name, "config.json")
+    folder = Path(config).parent if isinstance(config, str) else None
+    return folder if folder and _is_loadable(folder) else None
+
+
+def _fetch(name: str, file: str, commit: str) -> None:
+    """The cache remembers a file that the checkpoint never had, so the Hub is asked once."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    if try_to_load_from_cache(name, file, revision=commit) is None:
+        with suppress(RemoteEntryNotFoundError):
+            hf_hub_download(name, file, revision=commit)
 
 
 def _download(name: str) -> Path:
@@ -69,6 +138,6 @@ def _download(name: str) -> Path:
     # The small files go first, so that weights in the cache mean a finished download.
     for pattern in ("*.json", *WEIGHTS):
         folder = Path(snapshot_download(name, allow_patterns=pattern))
-        if _is_complete(folder):
+        if _is_loadable(folder):
             return folder
     raise FileNotFoundError("it has no PyTorch weights")

@@ -9,7 +9,8 @@ import torch
 
 from dysgrade.errors import UserError
 from dysgrade.features.clip import SAMPLE_RATE, Clip, Row
-from dysgrade.features.encoder import Encoder, FrontEnd, best_device, load_encoder, standardise
+from dysgrade.features.devices import best_device, turn_on_device
+from dysgrade.features.encoder import Encoder, FrontEnd, load_encoder, preparation
 
 NETWORK_SAMPLES = 4 * SAMPLE_RATE
 
@@ -18,15 +19,17 @@ _loading = Lock()
 
 @torch.inference_mode()
 def convolved(clips: Iterable[Clip], folder: Path, revision: str) -> list[Row]:
+    device, prepare = best_device(), preparation(folder)
     with _loading:
-        front_end = _front_end(folder, revision)
-    waves = (torch.from_numpy(standardise(clip.span()[:NETWORK_SAMPLES])) for clip in clips)
-    return [{"frames": front_end(wave.to(best_device())).cpu().numpy()} for wave in waves]
+        front_end = _front_end(folder, revision, device)
+    waves = [torch.from_numpy(prepare(clip.span()[:NETWORK_SAMPLES])) for clip in clips]
+    with turn_on_device():
+        return [{"frames": front_end(wave.to(device)).cpu().numpy()} for wave in waves]
 
 
 @lru_cache(maxsize=1)
-def _front_end(folder: Path, revision: str) -> FrontEnd:
-    encoder = load_encoder(folder, best_device())
+def _front_end(folder: Path, revision: str, device: torch.device) -> FrontEnd:
+    encoder = load_encoder(folder, device)
     if not isinstance(encoder, Encoder):
         raise UserError("The network needs a wav2vec 2.0 checkpoint as the study's first encoder.")
     return encoder.front_end

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from dysgrade.errors import UserError
+from dysgrade.features.checkpoints import normalises
 from dysgrade.features.convolutions import Convolution, FourierConvolution, PairedConvolution
 from dysgrade.features.kernels import Packing, packed_attention, use_onednn
 
@@ -21,12 +22,13 @@ TILE_FRAMES = 64
 transformers.AttentionInterface.register("packed", packed_attention)
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 def standardise(audio: np.ndarray) -> np.ndarray:
     return ((audio - audio.mean()) / np.sqrt(audio.var() + 1e-7)).astype(np.float32)
+
+
+def preparation(folder: Path) -> Callable[[np.ndarray], np.ndarray]:
+    """The function that makes samples into what this checkpoint was trained on."""
+    return standardise if normalises(folder) else lambda audio: audio.astype(np.float32)
 
 
 class FrontEnd(nn.Module):

@@ -1,7 +1,7 @@
 """The one encoder pass: hidden-state statistics, middle-layer frames and letter posteriors."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 
 from dysgrade.features.clip import SAMPLE_RATE, Clip, Row
-from dysgrade.features.encoder import Encoder, PlainEncoder, best_device, load_encoder, standardise
+from dysgrade.features.devices import best_device, turn_on_device
+from dysgrade.features.encoder import Encoder, PlainEncoder, load_encoder, preparation
 from dysgrade.features.kernels import prefers_onednn
 
 FRAME_HOP = 320  # samples
@@ -34,21 +35,23 @@ def encode(
     keep_frames: bool,
 ) -> list[Row]:
     """Prompted speech is heard over its tight span, and a vowel for its first five seconds."""
-    with _loading:
-        encoder = _loaded(folder, revision, precision)
+    device, prepare = best_device(), preparation(folder)
+    with _loading, turn_on_device():
+        encoder = _loaded(folder, revision, precision, device)
     window = round(window_s * SAMPLE_RATE) if window_s else None
     waves = [
-        standardise(clip.span()[:window] if prompted else clip.audio[:VOWEL_SAMPLES])
-        for clip in clips
+        prepare(clip.span()[:window] if prompted else clip.audio[:VOWEL_SAMPLES]) for clip in clips
     ]
     # A layer-norm model is given a mask with its padding, which equals no padding.
     pad_to = window if getattr(encoder.config, "feat_extract_norm", "") == "group" else None
-    rows: dict[int, Row] = {}
-    for batch in _batches([pad_to or len(wave) for wave in waves]):
+    head = encoder.head if prompted else None
+
+    def measure(batch: Sequence[int]) -> list[Row]:
         states = _states(encoder, [waves[index] for index in batch], pad_to)
-        for index, layers in zip(batch, states, strict=True):
-            rows[index] = _summarise(layers, encoder.head if prompted else None, keep_frames)
-    return [rows[index] for index in range(len(waves))]
+        return [_summarise(layers, head, keep_frames) for layers in states]
+
+    lengths = [pad_to or len(wave) for wave in waves]
+    return _in_batches(measure, lengths, BATCH_SAMPLES[device.type])
 
 
 def pieces(wave: np.ndarray) -> list[np.ndarray]:
@@ -63,26 +66,38 @@ def pieces(wave: np.ndarray) -> list[np.ndarray]:
 
 
 @lru_cache(maxsize=1)
-def _loaded(folder: Path, revision: str, precision: str) -> Encoder | PlainEncoder:
+def _loaded(
+    folder: Path, revision: str, precision: str, device: torch.device
+) -> Encoder | PlainEncoder:
     # cuDNN's default of TF32 would move posteriors by more than the stated tolerance.
     torch.backends.cudnn.allow_tf32 = False
-    encoder = load_encoder(folder, best_device(), precision)
-    if isinstance(encoder, Encoder) and best_device().type == "cpu":
+    encoder = load_encoder(folder, device, precision)
+    if isinstance(encoder, Encoder) and device.type == "cpu":
         encoder.tune_for_inference(prefers_onednn())
     return encoder
 
 
-def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:
-    """Similar lengths together: attention and the position filter still see padding."""
-    budget = BATCH_SAMPLES[best_device().type]
-    batch: list[int] = []
-    for index in np.argsort(lengths, kind="stable").tolist():
-        if batch and (len(batch) + 1) * lengths[index] > budget:
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch
+def _in_batches(
+    measure: Callable[[Sequence[int]], list[Row]], lengths: Sequence[int], budget: int
+) -> list[Row]:
+    """A row per recording. The budget, in samples, is halved whenever memory runs out."""
+    # Similar lengths go together: attention and the position filter still see padding.
+    waiting = np.argsort(lengths, kind="stable").tolist()
+    rows: dict[int, Row] = {}
+    while waiting:
+        size = 1
+        while size < len(waiting) and (size + 1) * lengths[waiting[size]] <= budget:
+            size += 1
+        batch = waiting[:size]
+        with turn_on_device():
+            try:
+                rows.update(zip(batch, measure(batch), strict=True))
+                del waiting[:size]
+            except torch.OutOfMemoryError:
+                if size == 1:
+                    raise
+                budget = size * lengths[batch[-1]] // 2
+    return [rows[index] for index in range(len(lengths))]
 
 
 def _states(
@@ -92,7 +107,11 @@ def _states(
     if any(len(wave) > LONGEST_PIECE for wave in waves):
         joined = []
         for wave in waves:
-            parts = [_states(encoder, [piece], None)[0] for piece in pieces(wave)]
+            # The states of a whole passage would fill a card.
+            parts = [
+                [layer.cpu() for layer in _states(encoder, [piece], None)[0]]
+                for piece in pieces(wave)
+            ]
             joined.append([torch.cat(layer) for layer in zip(*parts, strict=True)])
         return joined
     padded = [np.pad(wave, (0, max(0, (pad_to or FRAME_WIDTH) - len(wave)))) for wave in waves]
@@ -119,7 +138,8 @@ def _summarise(layers: Sequence[Tensor], head: torch.nn.Module | None, keep_fram
         "last": statistics[-1, : mean.shape[1]].copy(),
     }
     if head is not None:
-        row["log_posteriors"] = head(layers[-1]).float().log_softmax(-1).cpu().numpy()
+        logits = head(layers[-1].to(best_device()))
+        row["log_posteriors"] = logits.float().log_softmax(-1).cpu().numpy()
     if keep_frames:
         row["frames"] = layers[len(layers) // 2 - 1].half().cpu().numpy()
     return row
