@@ -77,5 +77,5 @@ def majority(run: Run) -> Files:
         rows = np.flatnonzero(np.isin(people.owner, partition.tested_speakers))
         probabilities = np.tile(certain, (len(rows), 1))
         table = prediction_table(people, partition, "utterance", rows, probabilities)
-        tables.predict(f"majority{suffix}", table, with_speaker_rows)
+        tables.predict(f"majority{suffix}", with_speaker_rows(table, people))
     return tables.files()

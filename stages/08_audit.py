@@ -28,6 +28,7 @@ def main(run: Run) -> None:
     for earlier in (stage(2).plan(run), *models.values()):
         earlier.require()
     inputs = {name: model.key for name, model in models.items()} | {"1": stage(1).plan(run).key}
+    inputs["network"] = predictions_key(run.results / "network")
     settings = run.study.audit.model_dump()
     step(run, 8, "audit", (), SOURCES, inputs=inputs, settings=settings).update(
         lambda: audit_and_export(run, models)

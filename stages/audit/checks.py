@@ -15,19 +15,20 @@ from dysgrade.evaluation.findings import BASELINES, CONFOUNDS, findings
 from dysgrade.evaluation.folds import Partition
 from dysgrade.evaluation.intervals import paired_difference
 from dysgrade.evaluation.metrics import score_table
-from dysgrade.evaluation.predictions import Cohort, expected_rank
+from dysgrade.evaluation.predictions import Cohort, class_scores
 from dysgrade.features import sets
 from dysgrade.features.design import profile_table, timing_table
 from dysgrade.models import linear, session
 from dysgrade.models.candidates import SINGLE
+from dysgrade.studies.network import VARIANTS
 
 from ..common.shards import load
 from ..common.speakers import cohort, has_scores
 from ..models.aaf_lite import session_candidates
 from ..models.own_model import problem_of
 
-RIVALS = ("session_nested", "two_ridge", "hyb_dysnet", "corpus_features", *BASELINES)
-SPEAKERS_PER_COVARIATE = 3
+RIVALS = ("session_nested", "two_ridge", "hyb_dysnet", "corpus_features", *VARIANTS, *BASELINES)
+USUAL_COVARIATES = ("noise", "age_sex", "rate")
 
 
 def audit_run(
@@ -46,25 +47,32 @@ def audit_run(
     baselines = {name: table for name, (table, _) in found.items()}
     tests = {name: test for name, (_, test) in found.items()}
 
-    predictions = baselines | {
-        path.stem: read_csv(path) for path in sorted(run.results.glob("predictions/*.csv"))
+    weak = {name: audit.weakness(table) for name, table in values.items()}
+    confounds = audit.judge_confounds({n: t for n, t in tests.items() if n in CONFOUNDS}, weak)
+    tests |= {
+        name: audit.permutation_test(procedure, people, *testing)
+        for name, procedure in _procedures(run, people, features)
     }
+    values = {name: table for name, table in values.items() if not weak[name]}
+    flagged = [name for name, test in confounds.items() if test["flagged"]]
+
+    paths = [p for own in ("", "network/") for p in run.results.glob(f"{own}predictions/[!.]*.csv")]
+    predictions = {name: baselines[name] for name in values} | {p.stem: read_csv(p) for p in paths}
     headline = _level(predictions.get(study.headline, predictions["majority"]), "speaker")
     report: dict[str, Any] = {
-        "confounds": audit.with_holm({n: test for n, test in tests.items() if n in CONFOUNDS}),
-        "permutation_tests": {n: test for n, test in tests.items() if n not in CONFOUNDS}
-        | {
-            name: audit.permutation_test(procedure, target, *testing)
-            for name, procedure, target in _procedures(run, people, features)
+        "confounds": confounds,
+        "permutation_tests": {
+            name: audit.judge_alone(test, weak.get(name, ""))
+            for name, test in tests.items()
+            if name not in CONFOUNDS
         },
         "paired": list(_paired(run, predictions)),
-        "beyond_confounds": _beyond(run, people, values, predictions),
+        "beyond_confounds": _beyond(run, people, values, flagged, predictions),
         "by_sex": _by_sex(headline, run.speakers.sex),
         "per_class": _per_class(run),
         "duplicates": audit.shared_audio(run.manifest.digest, run.manifest.speaker),
     }
-    faults = [name for name, test in report["confounds"].items() if test["flagged"]]
-    faults += ["duplicates"] * bool(report["duplicates"])
+    faults = flagged + ["duplicates"] * bool(report["duplicates"])
     return report | {"faults": faults, "findings": findings(report)}, baselines
 
 
@@ -75,7 +83,9 @@ def baseline_values(run: Run, people: Cohort) -> dict[str, pd.DataFrame]:
     per_recording = {
         "nonspeech": pd.DataFrame(np.stack(speech.nonspeech)),
         "noise": speech[["noise_db"]].set_axis(["noise level"], axis=1),
-        "codec": pd.get_dummies(manifest[["codec", "rate"]].astype(str), dtype=float),
+        "codec": pd.get_dummies(
+            manifest[["codec", "rate"]].astype(str), prefix_sep=" ", dtype=float
+        ),
     }
     if study.speech == "prompts":
         rate = timing_table(study, manifest, read).speaking_rate
@@ -102,26 +112,31 @@ def _baseline(
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     table = pd.concat(linear.cross_validate(problem, partition)[0] for partition in partitions)
     procedure = partial(linear.permuted_scores, problem, partitions[0])
-    return table, audit.permutation_test(
-        procedure, problem.cohort.scores, partitions[0], count, seed
-    )
+    return table, audit.permutation_test(procedure, problem.cohort, partitions[0], count, seed)
 
 
 def _procedures(
     run: Run, people: Cohort, features: pd.DataFrame | None
-) -> Iterator[tuple[str, audit.Procedure, np.ndarray]]:
+) -> Iterator[tuple[str, audit.Procedure]]:
     partition = run.partitions[0]
     if (run.results / "predictions" / "session_nested.csv").is_file():
         candidates = list(session_candidates(run).values())
 
         def session_scores(orders: np.ndarray) -> np.ndarray:
             labels, k = people.truth[orders], len(people.classes)
-            return expected_rank(session.nested(candidates, labels, partition, k)[0])
+            everyone = np.arange(len(people.truth))
+            found = session.nested(candidates, labels, partition, k)[0]
+            return np.array(
+                [
+                    class_scores(people.relabelled(order), partition, everyone, probabilities)
+                    for order, probabilities in zip(orders, found, strict=True)
+                ]
+            )
 
-        yield "session_nested", session_scores, people.truth
+        yield "session_nested", session_scores
     if features is not None:
         problem = problem_of(run, features)
-        yield "dysgrade", partial(linear.permuted_scores, problem, partition), people.scores
+        yield "dysgrade", partial(linear.permuted_scores, problem, partition)
 
 
 def _paired(run: Run, predictions: dict[str, pd.DataFrame]) -> Iterator[dict[str, Any]]:
@@ -147,21 +162,32 @@ def _paired(run: Run, predictions: dict[str, pd.DataFrame]) -> Iterator[dict[str
 
 
 def _beyond(
-    run: Run, people: Cohort, values: dict[str, pd.DataFrame], predictions: dict[str, pd.DataFrame]
+    run: Run,
+    people: Cohort,
+    values: dict[str, pd.DataFrame],
+    flagged: list[str],
+    predictions: dict[str, pd.DataFrame],
 ) -> dict[str, Any] | None:
-    tables = [values[name] for name in ("noise", "age_sex", "rate") if name in values]
-    if not tables or run.study.headline not in predictions:
+    usual = [name for name in USUAL_COVARIATES if name in values and name not in flagged]
+    if not (flagged or usual) or run.study.headline not in predictions:
         return None
-    rows = _level(predictions[run.study.headline], "speaker")
-    scores = rows.pivot(index="speaker", columns="repeat", values="score")
-    covariates = pd.concat(tables, axis=1).loc[scores.index].dropna(axis=1, how="all")
-    if len(scores) < SPEAKERS_PER_COVARIATE * (covariates.shape[1] + 1):
-        return None
-    target = pd.Series(people.scores, people.speakers)[scores.index].to_numpy()
-    found = audit.partial_correlation(
-        scores.to_numpy(), target, covariates.to_numpy(), run.study.seed
+    if "nonspeech" in flagged:  # a spectrum has too many columns, so its held-out score stands in
+        score = _scores(predictions["nonspeech"]).mean(axis=1)
+        values = values | {"nonspeech": score.to_frame(CONFOUNDS["nonspeech"])}
+    nothing = pd.DataFrame(index=people.speakers)
+    first, others = (
+        pd.concat([nothing, *(values[n] for n in names)], axis=1) for names in (flagged, usual)
     )
-    return {"model": run.study.headline, "adjusted_for": list(covariates), **found}
+    scores, target = (
+        _scores(predictions[run.study.headline]),
+        pd.Series(people.scores, people.speakers),
+    )
+    found = audit.beyond_confounds(scores, target, first, others, run.study.seed)
+    return {"model": run.study.headline, **found}
+
+
+def _scores(table: pd.DataFrame) -> pd.DataFrame:
+    return _level(table, "speaker").pivot(index="speaker", columns="repeat", values="score")
 
 
 def _by_sex(rows: pd.DataFrame, sex: pd.Series) -> dict[str, Any]:

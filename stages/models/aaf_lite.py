@@ -216,7 +216,8 @@ def _fuse_subsets(
                 fused.probabilities,
                 fused.decision,
             )
-            tables.predict(f"fusion{name}{suffix}", table, with_speaker_rows)
+            by_median = partial(with_speaker_rows, cohort=people)
+            tables.predict(f"fusion{name}{suffix}", table, by_median)
             tables.choose(f"fusion{name}{suffix}", partition, fold, **_described(fused, chosen))
 
 

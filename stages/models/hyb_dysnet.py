@@ -10,7 +10,6 @@ from dysgrade.archive.files import write_bytes
 from dysgrade.archive.parallel import run_jobs
 from dysgrade.archive.run import Run
 from dysgrade.archive.steps import Files
-from dysgrade.corpora.sand import submission_table
 from dysgrade.evaluation.folds import Partition, permutations
 from dysgrade.evaluation.predictions import (
     Cohort,
@@ -24,7 +23,7 @@ from dysgrade.models.hyb_dysnet import fit_ensemble, vote
 
 from ..common.shards import load
 from ..common.speakers import challenge_speakers, cohort, graded_rows, protocols
-from .tables import Tables
+from .tables import Tables, submission
 
 Voters = dict[str, np.ndarray]
 
@@ -83,7 +82,7 @@ def hyb_dysnet(run: Run) -> Files:
     files = tables.files()
     if speakers := challenge_speakers(run):
         decisions = [majority_vote(vote(final)[speaker[challenge] == one]) for one in speakers]
-        files["submission_hyb_dysnet.csv"] = submission_table(speakers, decisions)
+        files |= submission(run, "submission_hyb_dysnet", speakers, decisions)
     return files
 
 
@@ -136,5 +135,5 @@ def _tabulate(tables: Tables, fit: _Fit, voters: Voters) -> None:
     rows = np.flatnonzero(fit.partition.part[fit.people.owner] == fit.fold)
     for variant, members in ensembles.items():
         table = prediction_table(fit.people, fit.partition, "utterance", rows, vote(members))
-        by_majority = partial(with_speaker_rows, rule="majority")
+        by_majority = partial(with_speaker_rows, cohort=fit.people, rule="majority")
         tables.predict(f"hyb_dysnet{variant}{fit.suffix}", table, by_majority)

@@ -10,7 +10,6 @@ import pandas as pd
 from dysgrade.archive.parallel import run_jobs
 from dysgrade.archive.run import Run
 from dysgrade.archive.steps import STORED, Files
-from dysgrade.corpora.sand import submission_table
 from dysgrade.evaluation.prompt_curve import prompt_curve
 from dysgrade.features.design import design, two_ridge_design
 from dysgrade.models import linear
@@ -25,7 +24,7 @@ from ..common.speakers import (
     has_scores,
     protocols,
 )
-from .tables import Tables
+from .tables import Tables, submission
 
 
 def features_of(run: Run) -> pd.DataFrame:
@@ -56,7 +55,7 @@ def dysgrade(run: Run) -> Files:
         files["prompt_curve.csv"] = prompt_curve(predictions, prompts, decide, run.study.seed)
     elif speakers := challenge_speakers(run):
         grades = final.predict(features.loc[speakers], np.ones(len(speakers)))
-        files["submission.csv"] = submission_table(speakers, grades.decision.tolist())
+        files |= submission(run, "submission", speakers, grades.decision.tolist())
     return files
 
 

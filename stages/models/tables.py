@@ -1,12 +1,15 @@
 """Collect predictions and fold choices into stage 6's files."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
 
+from dysgrade.archive.run import Run
 from dysgrade.archive.steps import Files
+from dysgrade.corpora.sand import class_numbers, submission_table
+from dysgrade.errors import UserError
 from dysgrade.evaluation.folds import Partition
 
 Finish = Callable[[pd.DataFrame], pd.DataFrame]
@@ -36,3 +39,12 @@ class Tables:
     def skipped(model: str, reason: str) -> Files:
         print(f"  {model} is skipped: {reason}.")
         return {f"skipped/{model}.json": {"reason": reason}}
+
+
+def submission(run: Run, name: str, speakers: Sequence[str], decisions: Sequence[int]) -> Files:
+    """The challenge's file, or the reason that these classes cannot be written in it."""
+    try:
+        numbers = class_numbers(run.study.labels.model_copy(update={"classes": run.classes}))
+    except UserError as error:
+        return Tables.skipped(name, str(error))
+    return {f"{name}.csv": submission_table(speakers, [numbers[index] for index in decisions])}

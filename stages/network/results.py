@@ -95,7 +95,8 @@ def _predictions(plan: Plan, folds: list[int], rows: list[dict[str, Any]]) -> pd
     return with_speaker_rows(
         prediction_table(
             plan.cohort, plan.run.partitions[0], "utterance", tested, probabilities, decision
-        )
+        ),
+        plan.cohort,
     )
 
 

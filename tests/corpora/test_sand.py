@@ -1,8 +1,9 @@
 import pandas as pd
 import pytest
 
-from dysgrade.corpora.sand import read_sand, submission_table
+from dysgrade.corpora.sand import CLASSES, class_numbers, read_sand, submission_table
 from dysgrade.errors import UserError
+from dysgrade.studies.settings import Labels
 
 SUBJECTS = [("ID000", 61, "M", 1), ("ID007", 55, "F", 5), ("ID120", None, "F", 3)]
 
@@ -73,6 +74,30 @@ def test_another_folder_is_refused(tmp_path):
         read_sand(tmp_path)
 
 
-def test_the_submission_numbers_classes_from_one():
-    table = submission_table(["ID110", "ID004"], [0, 4])
+def test_the_submission_lists_ids_in_order():
+    table = submission_table(["ID110", "ID004"], [1, 5])
     assert table.to_csv(index=False).split() == ["ID,CLASS", "4,5", "110,1"]
+
+
+@pytest.mark.parametrize(
+    ("classes", "merge", "expected"),
+    [
+        (CLASSES, {}, [1, 2, 3, 4, 5]),
+        (CLASSES[::-1], {}, [5, 4, 3, 2, 1]),
+        (CLASSES[1:], {"severe": "Moderate"}, [2, 3, 4, 5]),
+        (
+            ("Severe", "Healthy"),
+            {"Moderate": "Mild", "Mild": "Severe", CLASSES[3]: "Healthy"},
+            [1, 5],
+        ),
+        ((*CLASSES[:4], "Control"), {"Healthy": "Control"}, [1, 2, 3, 4, 5]),
+    ],
+)
+def test_classes_keep_sands_own_numbers(classes, merge, expected):
+    assert class_numbers(Labels(classes=classes, merge=merge)) == expected
+
+
+def test_a_merged_class_with_a_new_name_has_no_number():
+    labels = Labels(classes=("Marked", *CLASSES[2:]), merge=dict.fromkeys(CLASSES[:2], "Marked"))
+    with pytest.raises(UserError, match="'Marked' has no one number"):
+        class_numbers(labels)

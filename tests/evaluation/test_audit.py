@@ -19,8 +19,7 @@ def flagged(people, tables, seed, count=199):
         for name, x in tables.items()
     }
     tests = {
-        n: audit.permutation_test(p, people.scores, partition, count, seed)
-        for n, p in procedures.items()
+        n: audit.permutation_test(p, people, partition, count, seed) for n, p in procedures.items()
     }
     return {name for name, test in audit.with_holm(tests).items() if test["flagged"]}
 

@@ -7,9 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from dysgrade.corpora.cells import label_key
+from dysgrade.corpora.new_speakers import class_of
 from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker
 from dysgrade.corpora.tables import numbers, read_table
 from dysgrade.errors import UserError, some
+from dysgrade.studies.settings import Labels
 
 CLASSES = ("Severe", "Moderate", "Mild", "No dysarthria", "Healthy")  # SAND's 1 to 5
 TASK_FOLDERS = {
@@ -54,14 +57,33 @@ def audio_path(root: Path, speaker: Speaker, task: str) -> Path:
     return root / part / folder / f"{speaker.speaker}_{folder}.wav"
 
 
-def submission_table(speakers: Sequence[str], class_indices: Sequence[int]) -> pd.DataFrame:
-    """IDs as the test workbook has them, in order, and classes from 1 to 5.
+def class_numbers(labels: Labels) -> list[int]:
+    """SAND's own number for each of a run's classes, however they are ordered, renamed or merged.
 
-    `speakers` are names such as ID004, and `class_indices` index CLASSES.
+    A merged class has the number of the member whose name it keeps.
+    """
+    ranks = [class_of(Speaker("", name), labels) for name in CLASSES]
+    found = []
+    for rank, name in enumerate(labels.classes):
+        members = [index for index, own in enumerate(ranks) if own == rank]
+        members = [i for i in members if label_key(CLASSES[i]) == label_key(name)] or members
+        if len(members) != 1:
+            raise UserError(
+                f"the class '{name}' has no one number among SAND's 1 to 5. Let a merged class "
+                "keep the name of the member whose number it should have"
+            )
+        found.append(members[0] + 1)
+    return found
+
+
+def submission_table(speakers: Sequence[str], classes: Sequence[int]) -> pd.DataFrame:
+    """IDs as the test workbook has them, in order, with their classes.
+
+    `speakers` are names such as ID004, and `classes` are SAND's numbers.
     """
     rows = [
-        (int(speaker.removeprefix("ID")), int(index) + 1)
-        for speaker, index in zip(speakers, class_indices, strict=True)
+        (int(speaker.removeprefix("ID")), int(number))
+        for speaker, number in zip(speakers, classes, strict=True)
     ]
     return pd.DataFrame(sorted(rows), columns=["ID", "CLASS"])
 

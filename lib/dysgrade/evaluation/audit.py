@@ -9,26 +9,82 @@ import pandas as pd
 
 from dysgrade.evaluation.folds import Partition, permutations
 from dysgrade.evaluation.intervals import TAILS, resample_weights
+from dysgrade.evaluation.predictions import Cohort
 
 ALPHA = 0.05
+TIE = 1e-9
+# One speaker is held out and one is in the inner fold, so a third must be left to learn from.
+FEWEST_DIFFERING = 3
+FEWEST_MEASURED = 10  # or half of a small corpus
+SPEAKERS_PER_COVARIATE = 3
+CONSTANT = "absent, or the same for nearly everyone"
+SPARSE = "measured for only a few speakers"
+TOO_FEW_SPEAKERS = "too few speakers for any result to be significant"
+TOO_FEW_PERMUTATIONS = "too few permutations for any result to be significant"
 
 # Given orders of the labels (orders, speakers), a whole procedure's held-out scores for each.
 Procedure = Callable[[np.ndarray], np.ndarray]
 
 
 def permutation_test(
-    procedure: Procedure, target: np.ndarray, partition: Partition, count: int, seed: int
+    procedure: Procedure, cohort: Cohort, partition: Partition, count: int, seed: int
 ) -> dict[str, Any]:
-    """Pearson's r of held-out scores with the target, against its own null on the same folds."""
+    """Pearson's r of held-out scores with the truth, against its own null on the same folds.
+
+    `least_p` is what the best order of the labels gets, given the orders that tie with it.
+    `class_p` is what a perfect predictor of the class alone gets: the share of orders that keep
+    the classes or mirror them.
+    """
+    target, tested = cohort.scores, partition.tested_speakers
     orders = np.vstack([np.arange(len(target)), permutations(partition, count, seed)])
-    tested = partition.tested_speakers
+    kept = np.abs(_correlations(cohort.truth[orders], cohort.truth[None])) >= 1 - TIE
     r = _correlations(procedure(orders)[:, tested], target[orders][:, tested])
     return {
         "statistic": float(r[0]),
         "null_mean": float(r[1:].mean()),
-        "p": float(np.mean(r >= r[0] - 1e-9)),
+        "p": float(np.mean(r >= r[0] - TIE)),
+        "least_p": float(np.mean(r >= r.max() - TIE)),
+        "class_p": float(kept.mean()),
         "permutations": count,
     }
+
+
+def weakness(values: pd.DataFrame) -> str:
+    """Why a predictor, with a row for each speaker, says too little to be tested; or ''."""
+    counts = [values[column].value_counts() for column in values]
+    if all(own.sum() - own.max() < FEWEST_DIFFERING for own in counts if len(own)):
+        return CONSTANT
+    measured = values.notna().any(axis=1).sum()
+    return SPARSE if measured < min(FEWEST_MEASURED, len(values) / 2) else ""
+
+
+def judge_alone(test: dict[str, Any], weak: str = "") -> dict[str, Any]:
+    """The test with `untestable`: why its result means nothing, or ''."""
+    return test | {"untestable": weak or ("" if test["p"] <= ALPHA else _out_of_reach(test, 1))}
+
+
+def judge_confounds(
+    tests: Mapping[str, dict[str, Any]], weak: Mapping[str, str]
+) -> dict[str, dict[str, Any]]:
+    """Each test with `p_holm`, `flagged` and `untestable`. `weak` holds each one's `weakness`.
+
+    A test that cannot raise an alarm is left out of the correction, where it would hide others.
+    """
+    family = with_holm({n: t for n, t in tests.items() if not weak[n] and t["least_p"] <= ALPHA})
+    rivals = max(1, sum(not test["flagged"] for test in family.values()))
+    judged = {}
+    for name, test in tests.items():
+        test = family.get(name, test | {"p_holm": None, "flagged": False})
+        reason = "" if test["flagged"] else weak[name] or _out_of_reach(test, rivals)
+        judged[name] = test | {"untestable": reason}
+    return judged
+
+
+def _out_of_reach(test: Mapping[str, Any], rivals: int) -> str:
+    """Why the best possible result would miss the level that Holm's correction leaves; or ''."""
+    if rivals / (test["permutations"] + 1) > ALPHA:
+        return TOO_FEW_PERMUTATIONS
+    return TOO_FEW_SPEAKERS if rivals * max(test["least_p"], test["class_p"]) > ALPHA else ""
 
 
 def with_holm(tests: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
@@ -40,11 +96,33 @@ def with_holm(tests: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
     return {name: adjusted[name] for name in tests}
 
 
+def beyond_confounds(
+    scores: pd.DataFrame, target: pd.Series, flagged: pd.DataFrame, usual: pd.DataFrame, seed: int
+) -> dict[str, Any]:
+    """The partial correlation given the `flagged` covariates, and the `usual` if there is room.
+
+    All are indexed by speaker, and `scores` has a column for each repeat.
+    """
+    room = len(scores) // SPEAKERS_PER_COVARIATE - 1
+    covariates = pd.concat([flagged, usual], axis=1)
+    if len(flagged.columns) and len(covariates.columns) > room:
+        covariates = flagged
+    covariates = covariates.loc[scores.index].dropna(axis=1, how="all")
+    x, y = covariates.fillna(covariates.mean()).to_numpy(float), target[scores.index].to_numpy()
+    named = {"adjusted_for": list(covariates)}
+    if len(covariates.columns) > room:
+        return named | {"untestable": "too few speakers"}
+    x = np.column_stack([np.ones(len(y)), x])
+    if np.allclose(x @ np.linalg.lstsq(x, y)[0], y):
+        return named | {"untestable": "nothing of the label is left"}
+    found = partial_correlation(scores.to_numpy(), y, x[:, 1:], seed)
+    return named | found | {"untestable": ""}
+
+
 def partial_correlation(
     scores: np.ndarray, target: np.ndarray, covariates: np.ndarray, seed: int
 ) -> dict[str, float]:
     """r of scores (speakers, repeats) with the target once the covariates are regressed out."""
-    covariates = pd.DataFrame(covariates).pipe(lambda c: c.fillna(c.mean())).to_numpy()
     x, y = np.column_stack([np.ones(len(target)), covariates]), np.column_stack([target, scores])
 
     def weighted(weights: np.ndarray) -> float:

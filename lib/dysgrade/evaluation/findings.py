@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from dysgrade.evaluation.audit import ALPHA
+from dysgrade.evaluation.audit import ALPHA, CONSTANT
+from dysgrade.evaluation.titles import in_sentence
 
 CONFOUNDS = {
     "nonspeech": "the non-speech parts",
@@ -12,11 +13,17 @@ CONFOUNDS = {
     "age_sex": "age and sex",
 }
 BASELINES = {**CONFOUNDS, "rate": "speaking rate"}
-_METRICS = {"auroc": "AUROC", "pearson": "Pearson's r", "balanced_accuracy": "balanced accuracy"}
+UNTESTABLE = "cannot be tested"
 
 
 def findings(audit: Mapping[str, Any]) -> list[str]:
     return [*_faults(audit), *_models(audit), *_comparisons(audit)]
+
+
+def untested_confounds(audit: Mapping[str, Any]) -> dict[str, str]:
+    """The reason for each confound that cannot be tested."""
+    tests = {name: audit["confounds"].get(name, {"untestable": CONSTANT}) for name in CONFOUNDS}
+    return {name: test["untestable"] for name, test in tests.items() if test.get("untestable")}
 
 
 def _faults(audit: Mapping[str, Any]) -> Iterator[str]:
@@ -28,10 +35,13 @@ def _faults(audit: Mapping[str, Any]) -> Iterator[str]:
                 f"(r = {test['statistic']:.2f}, Holm p = {test['p_holm']:.3f}), so a model may "
                 "score without hearing the impairment."
             )
-    if clean := [CONFOUNDS[name] for name, t in audit["confounds"].items() if not t["flagged"]]:
+    untested = untested_confounds(audit)
+    tested = [name for name in audit["confounds"] if name not in untested]
+    if clean := [CONFOUNDS[name] for name in tested if not audit["confounds"][name]["flagged"]]:
         yield f"No confound was detected in: {'; '.join(clean)}."
-    if untested := [text for name, text in CONFOUNDS.items() if name not in audit["confounds"]]:
-        yield f"Not testable, being absent or the same for everyone: {'; '.join(untested)}."
+    for reason in dict.fromkeys(untested.values()):
+        names = "; ".join(CONFOUNDS[name] for name in untested if untested[name] == reason)
+        yield f"What {UNTESTABLE} ({reason}), and so is not ruled out as a confound: {names}."
     if pairs := audit["duplicates"]:
         yield (
             f"The same audio is filed under two speakers ({sum(pair[2] for pair in pairs)} "
@@ -42,13 +52,20 @@ def _faults(audit: Mapping[str, Any]) -> Iterator[str]:
 def _models(audit: Mapping[str, Any]) -> Iterator[str]:
     for name, test in audit["permutation_tests"].items():
         subject = "Speaking rate alone, a fair baseline," if name == "rate" else name
+        if test["untestable"]:
+            yield f"{subject} {UNTESTABLE} against chance ({test['untestable']})."
+            continue
         verdict = "does" if test["p"] <= ALPHA else "is not shown to do"
         figures = f"r = {test['statistic']:.2f}, p = {test['p']:.3f}"
         yield f"{subject} {verdict} better than chance ({figures})."
-    if beyond := audit["beyond_confounds"]:
+    if not (beyond := audit["beyond_confounds"]):
+        return
+    subject = f"With {', '.join(beyond['adjusted_for'])} regressed out, {beyond['model']}"
+    if beyond["untestable"]:
+        yield f"{subject} {UNTESTABLE} ({beyond['untestable']})."
+    else:
         yield (
-            f"With {', '.join(beyond['adjusted_for'])} regressed out, {beyond['model']} correlates "
-            f"{beyond['partial_pearson']:.2f} with the label "
+            f"{subject} correlates {beyond['partial_pearson']:.2f} with the label "
             f"({beyond['low']:.2f} to {beyond['high']:.2f})."
         )
 
@@ -65,9 +82,10 @@ def _comparisons(audit: Mapping[str, Any]) -> Iterator[str]:
         other = {
             "fusion_chosen": "the subset that the inner folds choose",
             "fusion_best_branch": "the single branch that the inner folds choose",
+            "gated_fusion": "the gated-fusion network",
             "rate": "speaking rate alone",
         }.get(pair["b"], pair["b"])
         yield (
-            f"{pair['a']} {verdict} {other}: {pair['level']} {_METRICS[pair['metric']]} "
+            f"{pair['a']} {verdict} {other}: {pair['level']} {in_sentence(pair['metric'])} "
             f"{pair['difference']:+.3f} ({pair['low']:+.3f} to {pair['high']:+.3f})."
         )

@@ -112,7 +112,8 @@ def _row_terms(rows: pd.DataFrame, truth: np.ndarray, probabilities: np.ndarray)
         for name in ("score", "true_score", "score_low", "score_high")
     )
     # An expected class index correlates with a listener's score but is not on its scale.
-    is_rank = np.allclose(score, expected_rank(probabilities), atol=1e-2)
+    ranks = expected_rank(probabilities), expected_rank(probabilities[:, ::-1])
+    is_rank = np.isclose(score, ranks, atol=1e-2).any(axis=0).all()
     same_scale = not is_rank or np.array_equal(true_score, truth)
     by_speaker = "level" not in rows or rows["level"].iloc[0] == "speaker"
     covered = (low <= true_score) & (true_score <= high)

@@ -2,7 +2,8 @@
 
 Columns: level ("speaker" or "utterance"), repeat, fold, speaker, recording, truth, decision,
 p0 ... pK, score and true_score, then score_low and score_high where a model gives an interval.
-`truth` and `decision` index the run's classes.
+`truth` and `decision` index the run's classes. `score` rises with `true_score`, whichever way the
+classes run, and a speaker's `true_score` is the cohort's in every model's table.
 """
 
 from dataclasses import dataclass, replace
@@ -11,6 +12,8 @@ import numpy as np
 import pandas as pd
 
 from dysgrade.evaluation.folds import Partition
+
+ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,34 @@ def expected_rank(probabilities: np.ndarray) -> np.ndarray:
     return probabilities @ np.arange(probabilities.shape[-1])
 
 
+def direction(truth: np.ndarray, scores: np.ndarray) -> int:
+    """1 where scores rise with the class index, -1 where they fall, and 0 where neither shows."""
+    if len(np.unique(truth)) < 2 or len(np.unique(scores)) < 2:
+        return 0
+    return int(np.sign(np.corrcoef(truth, scores)[0, 1].round(9)))
+
+
+def falling_folds(cohort: Cohort, partition: Partition) -> np.ndarray:
+    """For each part, whether scores fall with the class among the speakers outside it."""
+    outside = partition.part != np.array(partition.parts)[:, None]
+    centred = [
+        outside * (x - (outside @ x / outside.sum(axis=1).clip(1))[:, None])
+        for x in (cohort.truth, cohort.scores)
+    ]
+    return (centred[0] * centred[1]).sum(axis=1) < -ROUNDING
+
+
+def class_scores(
+    cohort: Cohort, partition: Partition, speakers: np.ndarray, probabilities: np.ndarray
+) -> np.ndarray:
+    """The expected class index, counted from the end of the classes that has the low scores.
+
+    Row i is a held-out prediction for `speakers[i]`, whose own fold has no say in the direction.
+    """
+    rank, falling = expected_rank(probabilities), falling_folds(cohort, partition)
+    return np.where(falling[partition.part[speakers]], len(cohort.classes) - 1 - rank, rank)
+
+
 def prediction_table(
     cohort: Cohort,
     partition: Partition,
@@ -56,7 +87,7 @@ def prediction_table(
 ) -> pd.DataFrame:
     """Predictions for `rows`, which index the cohort's speakers or recordings as `level` says.
 
-    The decision defaults to the most probable class, and `score` to the expected class index.
+    The decision defaults to the most probable class, and `score` to `class_scores`.
     """
     by_speaker = level == "speaker"
     speaker = rows if by_speaker else cohort.owner[rows]
@@ -70,7 +101,7 @@ def prediction_table(
             "truth": cohort.truth[speaker],
             "decision": probabilities.argmax(axis=1) if decision is None else decision,
             **{f"p{k}": column for k, column in enumerate(probabilities.T)},
-            "score": expected_rank(probabilities),
+            "score": class_scores(cohort, partition, speaker, probabilities),
             "true_score": (cohort.scores if by_speaker else cohort.recording_scores)[rows],
             **scores,
         }
@@ -83,14 +114,17 @@ def majority_vote(probabilities: np.ndarray) -> int:
     return int(np.where(votes == votes.max(), probabilities.sum(axis=0), -1).argmax())
 
 
-def with_speaker_rows(utterances: pd.DataFrame, rule: str = "median") -> pd.DataFrame:
+def with_speaker_rows(
+    utterances: pd.DataFrame, cohort: Cohort, rule: str = "median"
+) -> pd.DataFrame:
     """Add one row per speaker: mean probabilities, and the floored "median" or "majority"."""
     columns = probability_columns(utterances)
     groups = utterances.groupby(["repeat", "fold", "speaker", "truth"])
-    speakers = groups[[*columns, "score", "true_score"]].mean()
+    speakers = groups[[*columns, "score"]].mean()
     if rule == "median":
         speakers["decision"] = np.floor(groups["decision"].median()).astype(int)
     else:
         speakers["decision"] = [majority_vote(own.to_numpy()) for _, own in groups[columns]]
     speakers = speakers.reset_index().assign(level="speaker", recording="")
+    speakers["true_score"] = speakers["speaker"].map(pd.Series(cohort.scores, cohort.speakers))
     return pd.concat([speakers, utterances], ignore_index=True)[utterances.columns]

@@ -10,6 +10,7 @@ import pandas as pd
 from dysgrade.archive.files import DIGITS, write_bytes, write_csv, write_json
 from dysgrade.archive.outputs import private_outputs
 from dysgrade.errors import some
+from dysgrade.evaluation.titles import METRIC_TITLES
 from dysgrade.report.textgrid import file_names, textgrid
 
 OUTPUTS = (
@@ -17,15 +18,6 @@ OUTPUTS = (
     "assessment.txt", "textgrids",
 )  # fmt: skip
 CAUTION = "This is a research measure and not a diagnosis."
-METRIC_NAMES = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "macro_f1": "Macro-F1",
-    "auroc": "AUROC",
-    "pearson": "Pearson's r of the score",
-    "score_mae": "Mean error of the score",
-    "interval_coverage": "Coverage of the interval",
-}
 MOST_PRINTED = 20
 # The report details this many speakers, and shares these spectrograms among them.
 MOST_DETAILED, MOST_SKETCHES, MOST_SKETCHES_EACH = 60, 120, 12
@@ -116,7 +108,7 @@ def agreement_basis(agreement: dict[str, Any]) -> str:
 def metric_rows(metrics: dict[str, Any]) -> list[tuple[str, str]]:
     """Each metric's name, and its value with its 95 % interval."""
     rows = []
-    for key, name in METRIC_NAMES.items():
+    for key, name in METRIC_TITLES.items():
         if estimate := metrics.get(key):
             bounds = (
                 " ({:.2f} to {:.2f})".format(*estimate["interval"]) if estimate["interval"] else ""

@@ -1,14 +1,20 @@
 """Tables of audit.json. One with no rows is left out of the paper."""
 
+from dysgrade.evaluation.findings import UNTESTABLE, untested_confounds
 from dysgrade.evaluation.summary import LEVELS
-from dysgrade.report.document import Column, Table, count, number, with_interval
-from dysgrade.report.names import METRICS, title_of
+from dysgrade.evaluation.titles import METRIC_TITLES
+from dysgrade.report.document import UNDEFINED, Column, Table, count, number, with_interval
+from dysgrade.report.names import title_of
 from dysgrade.report.results import Results
 
 
 def permutation_table(results: Results) -> Table:
     """The confounds, which alone get Holm's correction and a verdict, then the models."""
-    tests = results.audit.get("confounds", {}) | results.audit.get("permutation_tests", {})
+    if audit := results.audit:
+        untested = {name: {"untestable": why} for name, why in untested_confounds(audit).items()}
+        tests = audit["confounds"] | untested | audit["permutation_tests"]
+    else:
+        tests = {}
     verdicts = {True: "confound", False: "not flagged", None: ""}
     titles = ("r", "Null mean", "Permutations", "p", "Holm's p")
     return Table(
@@ -26,6 +32,8 @@ def permutation_table(results: Results) -> Table:
                 number(test.get("p_holm")),
                 verdicts[test.get("flagged")],
             ]
+            if not test.get("untestable")
+            else [title_of(name), *[UNDEFINED] * len(titles), UNTESTABLE]
             for name, test in tests.items()
         ],
     )
@@ -40,7 +48,7 @@ def paired_table(results: Results) -> Table:
         difference = with_interval(entry["difference"], [entry["low"], entry["high"]], signed=True)
         by_level = [difference if level == entry["level"] else "" for level in levels]
         named = pair if pair != previous else [""] * len(pair)
-        rows.append([*named, METRICS[entry["metric"]], *by_level])
+        rows.append([*named, METRIC_TITLES[entry["metric"]], *by_level])
         previous = pair
     return Table(
         "paired",
@@ -62,7 +70,10 @@ def sex_table(results: Results) -> Table:
     return Table(
         "by-sex",
         "The headline model by sex, per speaker.",
-        [Column("Sex", "text"), *map(Column, ("n", METRICS["accuracy"], METRICS["pearson"]))],
+        [
+            Column("Sex", "text"),
+            *map(Column, ("n", METRIC_TITLES["accuracy"], METRIC_TITLES["pearson"])),
+        ],
         [
             [sexes.get(sex, sex), count(row["n"]), number(row["accuracy"]), number(row["pearson"])]
             for sex, row in results.audit.get("by_sex", {}).items()

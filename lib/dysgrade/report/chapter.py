@@ -69,7 +69,7 @@ def _scores(results: Results, models: list[str]) -> Picture:
     caption = (
         "Each held-out speaker's score in the first repeat. A cross marks a wrong grade"
         f"{marks if results.corpus['has_scores'] else ''}. A model that predicts only classes is"
-        " shown by its expected class index."
+        " shown by its expected class index, counted from the class with the lowest scores."
     )
     draw = partial(figures.speaker_scores, results=results, models=models)
     return _picture(results, "scores", caption, draw, panels=len(models))

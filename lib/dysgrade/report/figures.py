@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from dysgrade.evaluation.titles import METRIC_TITLES
 from dysgrade.report.document import SYNTHETIC, count, number
-from dysgrade.report.names import BASELINES, GRADERS, METRICS, SELECTIONS, title_of
+from dysgrade.report.names import BASELINES, GRADERS, SELECTIONS, title_of
 from dysgrade.report.results import Results
 from dysgrade.report.style import BLUE, FAINT, GREY, INK, ORANGE, RED, SHADES, label
 
@@ -72,7 +73,7 @@ def _estimates(axes: Axes, results: Results, models: list[str], metric: str) -> 
             axes.plot(max(value, 0), row, "<" if value < 0 else "o", color=colour, clip_on=False)
         axes.text(1.03, row, number(value, 2), va="center", size=7)
     axes.set(xlim=(0, 1))
-    axes.set_title(f"\n{METRICS[metric]} per speaker", size=7, pad=3)
+    axes.set_title(f"\n{METRIC_TITLES[metric]} per speaker", size=7, pad=3)
     axes.grid(axis="x")
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
@@ -154,7 +155,9 @@ def prompt_curve(figure: Figure, curve: pd.DataFrame) -> None:
     metrics = ("score_mae", "accuracy")
     for axes, metric in zip(_row_of_axes(figure, 2), metrics, strict=True):
         axes.plot(curve["prompts"], curve[metric], "o-", clip_on=False)
-        axes.set(xscale="log", xlabel="Prompts per speaker", title=f"{METRICS[metric]} per speaker")
+        axes.set(
+            xscale="log", xlabel="Prompts per speaker", title=f"{METRIC_TITLES[metric]} per speaker"
+        )
         axes.set_xticks(curve["prompts"], map(count, curve["prompts"]))
         axes.set_ylim(0, 1 if metric == "accuracy" else None)
         axes.minorticks_off()

@@ -1,4 +1,4 @@
-"""What the paper calls each model and metric, and which models share a table."""
+"""What the paper calls each model, and which models share a table."""
 
 from collections.abc import Iterable
 
@@ -42,22 +42,6 @@ HYB_PARTS = {
     "xgboost": "the XGBoost voter",
     "lightgbm": "the LightGBM voter",
     "logistic": "the logistic voter",
-}
-METRICS = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "macro_precision": "Macro precision",
-    "macro_f1": "Macro-F1",
-    "weighted_f1": "Weighted F1",
-    "macro_specificity": "Macro specificity",
-    "auroc": "AUROC",
-    "ordinal_mae": "Ordinal MAE",
-    "within_one": "Within one class",
-    "mean_probability_accuracy": "Accuracy, mean probability",
-    "pearson": "Pearson r",
-    "score_mae": "Score MAE",
-    "interval_coverage": "Interval coverage",
-    "interval_width": "Interval width",
 }
 _TITLES = BASELINES | GRADERS | NETWORK | CONFOUNDS
 

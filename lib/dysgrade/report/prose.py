@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dysgrade.evaluation.summary import EXPLORATORY
+from dysgrade.evaluation.titles import METRIC_TITLES
 from dysgrade.report.document import (
     SYNTHETIC,
     count,
@@ -13,7 +14,7 @@ from dysgrade.report.document import (
     number,
     sentence,
 )
-from dysgrade.report.names import GRADERS, METRICS, title_of
+from dysgrade.report.names import GRADERS, title_of
 from dysgrade.report.results import Results
 from dysgrade.report.tables import leading_models
 
@@ -30,7 +31,7 @@ def abstract(results: Results) -> str:
     return (
         f"{results.title}: on {speakers} ({population}),"
         f" {_named(headline)} reaches macro-F1 {estimate(scores, 'macro_f1')} and"
-        f" {METRICS[metric]} {estimate(scores, metric)}"
+        f" {METRIC_TITLES[metric]} {estimate(scores, metric)}"
         f"{f', but the audit flags {faults}' if faults else ''}."
     )
 

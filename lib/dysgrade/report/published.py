@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from dysgrade.evaluation.summary import LEVELS
+from dysgrade.evaluation.titles import METRIC_TITLES
 from dysgrade.report.document import (
     UNDEFINED,
     Block,
@@ -21,7 +22,7 @@ from dysgrade.report.document import (
     listed,
     number,
 )
-from dysgrade.report.names import METRICS, OFFICIAL, title_of
+from dysgrade.report.names import OFFICIAL, title_of
 from dysgrade.report.results import Results
 
 CORPORA = {"aaf": "UA-Speech", "hyb_dysnet": "SAND"}
@@ -59,7 +60,10 @@ def published_claims() -> Table:
         "What the originals report. No figure here was computed by this archive. "
         + " ".join(CAVEATS.values()),
         [Column("Corpus", "text"), Column("Model", "text")]
-        + [Column(METRICS[metric], group=f"Published, per {level}") for level, metric in cells],
+        + [
+            Column(METRIC_TITLES[metric], group=f"Published, per {level}")
+            for level, metric in cells
+        ],
         [
             [CORPORA[row["system"]], _title(row)]
             + [row[metric] or UNDEFINED if level == row["level"] else "" for level, metric in cells]
@@ -111,7 +115,7 @@ def _comparison(
     shown = [name for name in metrics if any(row[name] for row in rows)]
     # A model of utterances also has published counts of speakers, under their own heading.
     counts = list(SPEAKER_COUNTS) if level == "utterance" and suffix else []
-    groups = [METRICS[name] for name in shown] + [SPEAKER_COUNTS[name][1] for name in counts]
+    groups = [METRIC_TITLES[name] for name in shown] + [SPEAKER_COUNTS[name][1] for name in counts]
     return Table(
         f"published-{level}{suffix}",
         f"Our figures per {level} beside the published ones.",

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from dysgrade.evaluation.summary import EXPLORATORY, LEVELS, score_levels
+from dysgrade.evaluation.titles import METRIC_TITLES
 from dysgrade.report.document import SYNTHETIC, Column, Table, count, estimate, number
 from dysgrade.report.names import (
     BRANCHES,
     GRADERS,
-    METRICS,
     NETWORK,
     OFFICIAL,
     SELECTIONS,
@@ -126,7 +126,7 @@ def _estimates(name: str, caption: str, scores: Mapping[str, Any], bold: str = "
 
 
 def _estimate_columns(metrics: Sequence[str], group: str = "") -> list[Column]:
-    return [Column(METRICS[metric], "estimate", group) for metric in metrics]
+    return [Column(METRIC_TITLES[metric], "estimate", group) for metric in metrics]
 
 
 def other_metrics_table(results: Results, level: str) -> Table:
@@ -135,7 +135,7 @@ def other_metrics_table(results: Results, level: str) -> Table:
     return Table(
         f"{level}s-more",
         f"Further metrics per {level}. Their intervals are in summary.json.",
-        [MODEL, *(Column(METRICS[metric]) for metric in metrics)],
+        [MODEL, *(Column(METRIC_TITLES[metric]) for metric in metrics)],
         [[title_of(model), *(number(s[name]) for name in metrics)] for model, s in scores.items()],
     )
 
@@ -271,6 +271,6 @@ def network_table(results: Results, status: Mapping[str, Any]) -> Table:
         "network",
         "The network and its ablations, against the majority baseline.",
         [MODEL, Column("Folds done"), Column("Steps")]
-        + [Column(METRICS[metric], "estimate", f"Per {level}") for level, metric in cells],
+        + [Column(METRIC_TITLES[metric], "estimate", f"Per {level}") for level, metric in cells],
         rows,
     )

@@ -75,7 +75,8 @@ are computed on the pooled held-out predictions of a repeat, then averaged over 
 models may run fewer repeats, and a paired difference uses only those that both models have. Results
 per speaker and per utterance never share a column. Macro metrics average over the classes present,
 and AUROC is one class against the rest. Pearson's $r$ compares a model's score, or else its
-expected class index, with the listeners' score, or else the class index. A dash marks an undefined
+expected class index, with the listeners' score, or else the class index. Where the scores of a fold's
+training speakers fall as the classes rise, the index is counted from the other end. A dash marks an undefined
 or missing value. A model that learns nothing predicts its training mean, which moves against the
 held-out speakers. Its pooled $r$ is then negative, down to $-1$ with leave-one-out, and so a
 difference in $r$ from such a baseline overstates the gain. Leave-one-out studies therefore compare
@@ -88,6 +89,7 @@ resample to both models.
 
 The *audit* runs the same folds on what should not predict the class: the non-speech parts, the
 noise level, the codec and sample rate, and age and sex. Each is judged against its own permutation
-null, with Holm's correction. Speaking rate is a fair baseline and not a fault. The session model
+null, with Holm's correction. One that hardly varies, that few speakers have, or whose best possible
+result would not be significant cannot be tested, and is not ruled out. Speaking rate is a fair baseline and not a fault. The session model
 and dysgrade get a p-value by repeating the whole nested procedure with labels shuffled between
 speakers. The fusion and Hyb-DysNet get one permuted run and no p-value.
