@@ -1,5 +1,10 @@
 # Works with GNU make 3.81. Make tracks only .venv; the command decides what is up to date.
-PYTHON ?= python3.11
+# Each is tried, since pyenv has names that do not run and Debian has Pythons that make no venv.
+PYTHONS = python3.11 python3.12 python3.13 python3 python python3.14
+PYTHON ?= $(shell for name in $(PYTHONS); do \
+	$$name -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+	&& echo $$name && break; done)
+NO_PYTHON = Found no Python 3.11 or later with venv. Install one, or give its path as PYTHON=
 DYSGRADE = .venv/bin/dysgrade
 READY = .venv/.ready
 
@@ -10,11 +15,12 @@ option = $(if $(call given,$2),$1 $(call quote,$(call given,$2)))
 STUDY_ARGS = $(call option,,STUDY) $(call option,--out,OUT) \
 	$(foreach setting,$(call given,SET),--set $(call quote,$(setting)))
 WORK_ARGS = $(STUDY_ARGS) $(call option,--data,DATA) $(call option,--name,NAME) \
-	$(call option,--workers,WORKERS) $(call option,--scheduler,SCHEDULER)
+	$(call option,--workers,WORKERS) $(call option,--scheduler,SCHEDULER) \
+	$(call option,--device,DEVICE)
 RUN_ARGS = $(strip $(if $(filter-out 0,$(call given,REFREEZE)),--refreeze)) $(WORK_ARGS)
 benchmark = PYTHONPATH=tests .venv/bin/python -m benchmarks.$1 $(call option,--data,DATA)
 
-.PHONY: all setup models test bench bench-profile bench-scale verify help
+.PHONY: all setup models test bench bench-profile bench-scale verify clean help
 .NOTPARALLEL:
 
 all: $(READY) ## run STUDY (default: both demos and every corpus under data/), then the paper
@@ -47,12 +53,15 @@ bench-scale: $(READY) ## time whole runs on generated corpora, up to UA-Speech's
 verify: $(READY) ## recompute STUDY in a scratch folder and compare (STAGE=7 adds the network)
 	@$(DYSGRADE) verify $(WORK_ARGS) $(call option,--stage,STAGE)
 
+clean: $(READY) ## delete the stores that no current run uses
+	@$(DYSGRADE) clean $(call option,--out,OUT)
+
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z%-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' Makefile
-	@echo '  Variables: STUDY DATA NAME SET OUT REFREEZE=1 WORKERS SCHEDULER PYTHON'
+	@echo '  Variables: STUDY DATA NAME SET OUT REFREEZE=1 WORKERS SCHEDULER DEVICE PYTHON'
 
 $(READY): requirements.lock pyproject.toml
-	$(PYTHON) -m venv .venv
+	$(if $(wildcard .venv/bin/pip),,$(or $(PYTHON),$(error $(NO_PYTHON))) -m venv .venv)
 	.venv/bin/python -m pip install --requirement requirements.lock
 	.venv/bin/python -m pip install --no-deps --no-build-isolation --editable .
 	touch $@

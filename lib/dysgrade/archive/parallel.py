@@ -1,9 +1,12 @@
 """The one place where work runs in parallel: on local processes or threads, or on Dask."""
 
 import os
+import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -14,6 +17,7 @@ from dysgrade.progress import progress
 
 T = TypeVar("T")
 CONNECTING_S = 10
+WATCHING_S = 0.5
 RESUMES = "The same command resumes the work."
 
 
@@ -51,6 +55,20 @@ def run_jobs(
     return [results[index] for index in range(len(jobs))]
 
 
+def end_with(command: int) -> None:
+    """End this process when the process `command` ends, which after SIGKILL tells nobody."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(command)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(WATCHING_S)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def _numbered(index: int, function: Callable[..., T], job: tuple[Any, ...]) -> tuple[int, T]:
     return index, function(*job)
 
@@ -64,10 +82,14 @@ def _locally(
 
     # One thread to a job keeps results bit-equal for any number of workers.
     backend = (
-        {"backend": "threading"} if threads else {"backend": "loky", "inner_max_num_threads": 1}
+        parallel_config("threading")
+        if threads
+        else parallel_config(
+            "loky", inner_max_num_threads=1, initializer=end_with, initargs=(os.getpid(),)
+        )
     )
     try:
-        with parallel_config(**backend), threadpool_limits(1):
+        with backend, threadpool_limits(1):
             yield from Parallel(count, return_as="generator_unordered", max_nbytes=None)(
                 delayed(_numbered)(index, function, job) for index, job in enumerate(jobs)
             )

@@ -45,7 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 @contextmanager
 def _insistent_ctrl_c() -> Iterator[None]:
     """A library can swallow the KeyboardInterrupt, so it is raised until it gets through."""
-    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:  # a background job
+    in_background = signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+    if in_background or not hasattr(signal, "setitimer"):  # Windows has no such timer
         yield
         return
 

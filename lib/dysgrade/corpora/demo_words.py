@@ -1,6 +1,7 @@
 """Synthetic words in UA-Speech's layout, with its speaker IDs and a simulated impairment."""
 
 import io
+import os
 import subprocess
 import sys
 import tomllib
@@ -13,6 +14,7 @@ import numpy as np
 import soundfile
 import soxr
 
+from dysgrade.archive.parallel import end_with
 from dysgrade.corpora.impairment import RATE_HZ, impair
 from dysgrade.corpora.records import GENERATED_MARKER, Speaker
 from dysgrade.corpora.uaspeech import CLASSES, CONTROLS, LISTENER_SCORES, SPEAKERS
@@ -44,7 +46,7 @@ def generate_demo_words(settings: DemoWords, folder: Path) -> None:
     """Write the corpus. The same settings give the same samples."""
     # eSpeak carries state from word to word and cannot be reset, so each corpus gets a process.
     command = [sys.executable, "-P", "-m", __name__, settings.model_dump_json(), str(folder)]
-    if subprocess.run(command, check=False).returncode:
+    if subprocess.run([*command, str(os.getpid())], check=False).returncode:
         raise UserError(f"Could not generate the demo corpus in {folder}; the cause is above.")
 
 
@@ -155,6 +157,7 @@ def _as_wav(samples: np.ndarray) -> bytes:
 
 
 if __name__ == "__main__":
+    end_with(int(sys.argv[3]))
     try:
         write_corpus(DemoWords.model_validate_json(sys.argv[1]), Path(sys.argv[2]))
     except OSError as error:

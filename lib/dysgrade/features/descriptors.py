@@ -4,6 +4,7 @@ The spectral descriptors are librosa's, with its defaults. They are computed her
 spectrogram, because librosa compiles code with numba in every new environment.
 """
 
+import os
 import warnings
 from functools import cache
 from typing import Any
@@ -36,7 +37,13 @@ def egemaps(clip: Clip) -> Row:
 def _smile() -> Any:
     import opensmile
 
+    # Its binding encodes the paths of its own files with `bytes(path, "ascii")`, and has no option.
+    vars(opensmile.core.lib)["bytes"] = _as_the_system_encodes
     return opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
+
+
+def _as_the_system_encodes(text: str, _: str) -> bytes:
+    return text.encode("mbcs") if os.name == "nt" else os.fsencode(text)
 
 
 def spectral(clip: Clip) -> Row:

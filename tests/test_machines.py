@@ -1,0 +1,116 @@
+"""Machines unlike the one that the project was written on."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from audio_files import voice
+from dysgrade.cli import main
+from dysgrade.features.clip import Clip
+from dysgrade.features.descriptors import egemaps
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_opensmile_installed_under_a_name_that_is_not_ascii(tmp_path):
+    folder = tmp_path / "Università 東京"
+    shutil.copytree(Path(find_spec("opensmile").origin).parent, folder / "opensmile")
+    np.save(folder / "voice.npy", voice(1))
+    script = """if True:
+        import numpy as np, opensmile
+        from dysgrade.features.descriptors import Clip, egemaps
+        assert not opensmile.__file__.isascii()
+        np.save("values.npy", egemaps(Clip(np.load("voice.npy"), "", "a"))["values"])
+    """
+    subprocess.run([sys.executable, "-c", script], cwd=folder, check=True)
+    expected = egemaps(Clip(voice(1), "", "a"))["values"]
+    np.testing.assert_array_equal(np.load(folder / "values.npy"), expected)
+
+
+def test_a_command_runs_without_the_signals_that_windows_lacks(monkeypatch):
+    for name in ("setitimer", "SIGALRM", "ITIMER_REAL"):
+        monkeypatch.delattr(signal, name)
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        for work, status in ((lambda _: None, 0), (lambda _: signal.raise_signal(2), 130)):
+            monkeypatch.setattr("dysgrade.cli.models.main", work)
+            assert main(["models"]) == status
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+
+
+WORKERS = """if True:
+    import pathlib, time
+    from dysgrade.archive.parallel import Workers, run_jobs
+    run_jobs(lambda: (pathlib.Path("begun").touch(), time.sleep(600)), [()] * 2, Workers(2), "")
+"""
+GENERATOR = """if True:
+    import pathlib
+    from dysgrade.corpora.demo_words import DemoWords, generate_demo_words
+    generate_demo_words(DemoWords(prompts=765), pathlib.Path("begun"))
+"""
+
+
+@pytest.mark.parametrize("script", [WORKERS, GENERATOR], ids=["workers", "generator"])
+def test_no_process_outlives_a_killed_command(tmp_path, script):
+    def alive(process):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    with psutil.Popen([sys.executable, "-c", script], cwd=tmp_path) as command:
+        while not (tmp_path / "begun").exists():
+            assert command.poll() is None
+            time.sleep(0.02)
+        children = command.children(recursive=True)
+        command.kill()
+        for _ in range(600):
+            if not (left := list(filter(alive, children))):
+                break
+            time.sleep(0.05)
+        for child in left:
+            child.kill()
+    assert children and not left
+
+
+def planned_by_make(folder, *arguments, pythons):
+    """`pythons` gives each name on the PATH its exit status when asked if it will do."""
+    for name, status in pythons.items():
+        (folder / name).write_text(f"#!/bin/sh\nexit {status}\n")
+        (folder / name).chmod(0o755)
+    for name in ("Makefile", "requirements.lock", "pyproject.toml"):
+        shutil.copy(ROOT / name, folder)
+    command = [shutil.which("make"), "--dry-run", *arguments]
+    done = subprocess.run(
+        command, cwd=folder, env={"PATH": os.fspath(folder)}, capture_output=True, text=True
+    )
+    return done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("pythons", "expected"),
+    [
+        ({"python3.12": 0}, "python3.12 -m venv"),
+        ({"python3.11": 127, "python3.13": 0, "python3": 1}, "python3.13 -m venv"),
+        ({"python3": 0}, "python3 -m venv"),
+        ({"python3": 1}, "no Python 3.11 or later"),
+    ],
+)
+def test_make_takes_any_supported_python(tmp_path, pythons, expected):
+    assert expected in planned_by_make(tmp_path, "setup", pythons=pythons)
+
+
+def test_make_passes_on_the_device_and_cleans(tmp_path):
+    planned = planned_by_make(tmp_path, "all", "clean", "DEVICE=cpu", "PYTHON=mine", pythons={})
+    assert "mine -m venv" in planned
+    assert "--device 'cpu'" in planned
+    assert "dysgrade clean" in planned
