@@ -2,6 +2,7 @@ import io
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 import soundfile
@@ -16,6 +17,13 @@ SMALL = {"table.csv": b"id\n", "ALS/1.wav": b"one", "HC/2.wav": b"two"}
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
+        if self.server.refusals:
+            status, wait = self.server.refusals.pop()
+            self.send_response(status)
+            if wait:
+                self.send_header("Retry-After", wait)
+            self.end_headers()
+            return
         content = self.server.files.get(self.path[1:])
         self.send_response(404 if content is None else 200)
         self.end_headers()
@@ -29,7 +37,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files, server.asked = {}, []
+        server.files, server.asked, server.refusals = {}, [], []
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -60,6 +68,32 @@ def test_a_failure_leaves_no_corpus_and_a_rerun_resumes(small, tmp_path, served,
         fetch_corpus("minsk", tmp_path / "c", small.url)
     assert small.asked == [f"/{MINSK}/HC/2.wav"]
     assert contents(tmp_path / "c") == SMALL
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    waited = []
+    clock = SimpleNamespace(sleep=waited.append, time=lambda: 0)
+    monkeypatch.setattr("urllib3.util.retry.time", clock)
+    return waited
+
+
+def test_a_busy_server_gets_the_wait_that_it_asks_for(small, tmp_path, waits, capsys):
+    small.refusals = [(429, "7"), (503, "Thu, 01 Jan 1970 00:01:00 GMT")]
+    fetch_corpus("minsk", tmp_path / "c", small.url)
+    assert sorted(waits) == [7, 60]
+    assert "a wait of 7 s" in capsys.readouterr().err
+    assert contents(tmp_path / "c") == SMALL
+
+
+@pytest.mark.parametrize(
+    ("wait", "message", "expected"), [("", "429", {2, 4, 8, 16, 32}), ("3600", "60 minutes", set())]
+)
+def test_a_server_that_stays_busy_is_left_alone(small, tmp_path, waits, wait, message, expected):
+    small.refusals = [(429, wait)] * 100
+    with pytest.raises(UserError, match=message):
+        fetch_corpus("minsk", tmp_path / "c", small.url)
+    assert set(waits) == expected
 
 
 def test_another_folder_is_left_alone(small, tmp_path):

@@ -1,18 +1,21 @@
 """Build the two public corpora from their owners' repositories, at fixed commits."""
 
 import hashlib
-import http.client
 import io
 import json
+import ssl
 import statistics
-import urllib.request
+import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from multiprocessing.pool import ThreadPool
 from pathlib import Path, PurePosixPath
 
+import requests
 import soundfile
 from filelock import FileLock
+from requests.adapters import HTTPAdapter
+from urllib3 import BaseHTTPResponse, Retry
 
 from dysgrade.errors import UserError, some
 from dysgrade.progress import progress
@@ -26,6 +29,10 @@ ADULT_AGE = 18
 LARGEST_FILE_MB = 64
 TIMEOUT_S = 60
 CONNECTIONS = 4
+RETRIES = 6
+BACKOFF_S = 1.0  # doubled at each retry, where the server names no wait
+LONGEST_WAIT_S = 900
+BUSY = (429, 500, 502, 503, 504)
 
 Get = Callable[[str], bytes]  # a repository, a commit and a path in, the file out
 Build = Callable[[str], bytes]  # a path in the built corpus in, the file out
@@ -39,12 +46,12 @@ def fetch_corpus(name: str, target: Path, base_url: str = GITHUB) -> None:
     expected = checksums(name)
     unfinished = target.with_name(f".{target.name}.partial")
     target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{unfinished}.lock"):
+    with FileLock(f"{unfinished}.lock"), _session() as session:
         if target.is_dir() and any(target.iterdir()):
             if wrong := _wrong(target, expected):
                 raise UserError(f"{target} exists and differs in {some(wrong)}. Move it away.")
             return
-        build = builders[name](partial(_get, base_url))
+        build = builders[name](partial(_get, session, base_url))
         _fill(unfinished, build, {file: expected[file] for file in _wrong(unfinished, expected)})
         unfinished.replace(target)
 
@@ -74,27 +81,62 @@ def _wrong(folder: Path, expected: dict[str, str]) -> list[str]:
 
 
 def _fill(folder: Path, build: Build, expected: dict[str, str]) -> None:
-    def fetch(file: str) -> None:
+    def fetch(file: str) -> tuple[str, bytes]:
         try:
             content = build(file)
         except (ValueError, LookupError, TypeError, soundfile.LibsndfileError) as error:
             raise UserError(f"The source of {file} is not as published ({error}).") from None
         if checksum(file, content) != expected[file]:
             raise UserError(f"{file} does not match its checksum, and was not kept. Try again.")
-        (folder / file).parent.mkdir(parents=True, exist_ok=True)
-        (folder / file).write_bytes(content)
+        return file, content
 
     folder.mkdir(exist_ok=True)
-    with ThreadPoolExecutor(CONNECTIONS) as pool:  # map cancels the rest after a failure
-        list(progress(pool.map(fetch, expected), "downloading", len(expected), "files"))
+    with ThreadPool(CONNECTIONS) as pool:  # unlike an executor, it lets Ctrl-C end a long wait
+        fetched = pool.imap(fetch, expected)
+        for file, content in progress(fetched, "downloading", len(expected), "files"):
+            (folder / file).parent.mkdir(parents=True, exist_ok=True)
+            (folder / file).write_bytes(content)
 
 
-def _get(base_url: str, path: str) -> bytes:
+class _Retry(Retry):
+    def get_retry_after(self, response: BaseHTTPResponse) -> float | None:
+        seconds = super().get_retry_after(response)
+        if seconds and seconds > LONGEST_WAIT_S:
+            raise UserError(
+                f"The server asks for a wait of {seconds / 60:.0f} minutes. "
+                "Run it again then, to resume."
+            )
+        if seconds:
+            sys.stderr.write(f"  The server is busy, and asks for a wait of {seconds:.0f} s.\n")
+        return seconds
+
+
+def _session() -> requests.Session:
+    retry = _Retry(
+        RETRIES,
+        connect=2,
+        other=0,
+        status_forcelist=BUSY,
+        backoff_factor=BACKOFF_S,
+        raise_on_status=False,
+    )
+    session = requests.Session()
+    session.verify = ssl.get_default_verify_paths().cafile or True  # a hospital may add its own
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(max_retries=retry))
+    return session
+
+
+def _get(session: requests.Session, base_url: str, path: str) -> bytes:
     url, most = f"{base_url.rstrip('/')}/{path}", LARGEST_FILE_MB * 10**6
     try:
-        with urllib.request.urlopen(url, timeout=TIMEOUT_S) as response:
-            content = response.read(most + 1)
-    except (OSError, http.client.HTTPException) as error:
+        with session.get(url, timeout=TIMEOUT_S, stream=True) as response:
+            response.raise_for_status()
+            content = b""
+            for block in response.iter_content(2**20):
+                if len(content := content + block) > most:
+                    break
+    except requests.RequestException as error:
         raise UserError(f"Cannot download {url}: {error}. Run it again to resume.") from None
     if len(content) > most:
         raise UserError(f"{url} is over {LARGEST_FILE_MB} MB, so it is not the published file.")
