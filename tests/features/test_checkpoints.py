@@ -26,6 +26,7 @@ def copy(tiny_checkpoint, tmp_path):
 def snapshot(copy, tmp_path, monkeypatch):
     """A whole checkpoint in the Hub's cache, on a machine that is offline."""
     transformers.Wav2Vec2FeatureExtractor().save_pretrained(copy)
+    (copy / "tokenizer_config.json").write_text("{}")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     cached = tmp_path / "hub/models--lab--tiny"

@@ -94,6 +94,9 @@ def _lacking(folder: Path) -> Iterator[str]:
     """Files that a program which wanted only the model, or was stopped, leaves out of the cache."""
     architectures = _read(folder / "config.json").get("architectures") or ["ForCTC"]
     wanted = ["vocab.json"] if any(name.endswith("ForCTC") for name in architectures) else []
+    # transformers fetches a tokenizer's settings with its vocabulary. A vocabulary alone is what
+    # a whole download leaves of a checkpoint that has no settings, and that must work offline.
+    is_bare = (folder / "vocab.json").is_file() and not (folder / "tokenizer_config.json").exists()
     first = _weights(folder)[0].name
     if shard := re.fullmatch(r"(.+)-\d+-of-(\d+)(\.\w+)", first):
         stem, count, suffix = shard.groups()
@@ -101,7 +104,7 @@ def _lacking(folder: Path) -> Iterator[str]:
         wanted.append(f"{stem}{suffix}.index.json")
     yield from (name for name in wanted if not (folder / name).is_file())
     for name in reversed(PREPROCESSING):  # either will do, so stop once one has come
-        if not _present(folder, PREPROCESSING):
+        if not is_bare and not _present(folder, PREPROCESSING):
             yield name
 
 
