@@ -40,7 +40,8 @@ def two_ridge_design(
     blocks = [
         table[list(ORIGINAL_SCORES)].add_prefix(f"scores:{n}.") for n, table in scores.items()
     ]
-    blocks.append(timing_table(study, recordings, read)[["speaking_rate"]].add_prefix("scores:"))
+    tempo = timing_table(study, recordings, read, checkpoints)
+    blocks.append(tempo[["speaking_rate"]].add_prefix("scores:"))
     return pd.concat([*blocks, *_hidden(study, checkpoints, read, ["all"])], axis=1)
 
 
@@ -55,9 +56,16 @@ def recogniser_tables(
     return {name: table for name, table in tables.items() if table.exact.notna().any()}
 
 
-def timing_table(study: Study, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
-    pairs = zip(recordings.text, read(sets.speech(study), None), strict=True)
-    return pd.DataFrame([timing(text, speech, study.language) for text, speech in pairs])
+def timing_table(
+    study: Study, recordings: pd.DataFrame, read: Reader, checkpoints: Checkpoints | None = None
+) -> pd.DataFrame:
+    """A row per recording. Given checkpoints, rates follow the first recogniser's reading."""
+    chosen = [""] * len(recordings)
+    for recogniser in sets.recognisers(study, checkpoints).values() if checkpoints else ():
+        rows = read(recogniser, ["prompt"])
+        chosen = [reading or row["prompt"] for reading, row in zip(chosen, rows, strict=True)]
+    said = zip(recordings.text, read(sets.speech(study), None), chosen, strict=True)
+    return pd.DataFrame([timing(text, speech, study.language, way) for text, speech, way in said])
 
 
 def profile_table(study: Study, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
@@ -84,7 +92,7 @@ def _prompts(
         scores[SKEWED_LIKELIHOODS] = np.log1p(scores[SKEWED_LIKELIHOODS])
         core.append(scores[CORE_SCORES].add_prefix(f"core:{name}."))
         measures.append(scores.drop(columns=CORE_SCORES).add_prefix(f"measures:{name}."))
-    tempo = timing_table(study, recordings, read).drop(columns="speech_s")
+    tempo = timing_table(study, recordings, read, checkpoints).drop(columns="speech_s")
     rates = ["speaking_rate", "articulation_rate"]
     tempo[rates] = np.log(tempo[rates])
     hidden = _hidden(study, checkpoints, read, ["middle", "late"])

@@ -77,7 +77,8 @@ def _prompts(
             start_s = speech["tight_start"] / SAMPLE_RATE
             row["tiers"] = letter_tiers(heard["prompt"], heard["letter_frames"], start_s)
             row["letters"] = list(zip(heard["prompt"], heard["letter_scores"], strict=True))
-        row["flags"] = list(_doubts(row, speech, len(spoken_form(text, study.language))))
+        reading = heard.get("prompt") or spoken_form(text, study.language)
+        row["flags"] = list(_doubts(row, speech, len(reading)))
         rows.append(row)
     return rows
 

@@ -1,6 +1,7 @@
 """How well a CTC recogniser's posteriors fit the prompt."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,11 +13,13 @@ import torch
 from rapidfuzz.distance import Levenshtein
 from torchaudio.functional import forced_align, merge_tokens
 
+from dysgrade.features.best_reading import best_ways
 from dysgrade.features.clip import Clip, Row
 from dysgrade.features.names import RECOGNISER_MEASURES
-from dysgrade.features.prompts import sounds_alike, spoken_form
+from dysgrade.features.prompts import readings, sounds_alike
 
 DELIMITER = "|"
+UNKNOWN = "?"  # one letter that matches none
 WORST_NLL_PER_LETTER = 50.0  # also what an impossible alignment scores
 
 
@@ -34,9 +37,18 @@ class Alphabet:
         return cls({token.upper(): index for token, index in tokens.items()}, blank)
 
     def transcribe(self, best: np.ndarray) -> str:
-        tokens = {index: token for token, index in self.ids.items()}
-        merged = "".join(tokens.get(i, "?") for i, _ in groupby(best.tolist()) if i != self.blank)
+        """The words of each frame's best token. Marks such as <s> are no letters."""
+        tokens = {index: _as_letters(token) for token, index in self.ids.items()}
+        emitted = (index for index, _ in groupby(best.tolist()) if index != self.blank)
+        merged = "".join(tokens.get(index, UNKNOWN) for index in emitted)
         return merged.replace(DELIMITER, " ").strip()
+
+    def spell(self, words: str) -> list[int]:
+        """The tokens of words in spoken form, with a delimiter after each word."""
+        return [self.ids[letter] for letter in words.replace(" ", DELIMITER) + DELIMITER]
+
+    def can_spell(self, words: str) -> bool:
+        return set(words.replace(" ", DELIMITER)) <= self.ids.keys()
 
 
 def recogniser(
@@ -51,8 +63,10 @@ def recogniser(
     rows = []
     for clip in clips:
         (encoded,) = clip.known.values()
-        if alphabet is None or "log_posteriors" not in encoded:
+        if "log_posteriors" not in encoded:
             row = _unscored("the checkpoint has no trained CTC head")
+        elif alphabet is None:
+            row = _unscored("the checkpoint has no vocab.json, which names its letters")
         elif language != recogniser_language:
             row = _unscored(
                 f"the speech is in '{language}' and the recogniser knows '{recogniser_language}'"
@@ -78,10 +92,13 @@ def score(
     closing_delimiter: bool = True,
     undefined_as_zero: bool = False,
 ) -> Row:
-    """The measures, the transcript, and each letter's score and frames (spaces included)."""
-    prompt = spoken_form(text, language)
+    """The measures, the transcript, and each letter's score and frames (spaces included).
+
+    Of the ways to read the text, the one that fits best is scored, and given as `prompt`.
+    """
+    prompt = _best_reading(log_posteriors, readings(text, language), alphabet)
     letters = prompt.replace(" ", DELIMITER) + DELIMITER * closing_delimiter
-    if not prompt or not set(letters) <= alphabet.ids.keys():
+    if not prompt or not alphabet.can_spell(letters):
         return _unscored("the recogniser cannot spell the prompt")
     target = torch.tensor([[alphabet.ids[letter] for letter in letters]])
     emissions, frames = torch.tensor(log_posteriors), len(log_posteriors)
@@ -112,6 +129,26 @@ def score(
         "letter_frames": letter_frames,
         "reason": "",
     }
+
+
+def _best_reading(
+    log_posteriors: np.ndarray, stretches: list[list[str]], alphabet: Alphabet
+) -> str:
+    """Empty if the alphabet cannot spell any."""
+    stretches = [list(filter(alphabet.can_spell, ways)) for ways in stretches]
+    if not all(stretches):
+        return ""
+    chosen = [0] * len(stretches)
+    if DELIMITER in alphabet.ids and any(len(ways) > 1 for ways in stretches):
+        spelled = [list(map(alphabet.spell, ways)) for ways in stretches]
+        chosen = best_ways(log_posteriors, spelled, alphabet.blank)
+    return " ".join(ways[index] for ways, index in zip(stretches, chosen, strict=True))
+
+
+def _as_letters(token: str) -> str:
+    if not re.fullmatch(r"<.+>|\[.+\]", token):
+        return token
+    return UNKNOWN if "UNK" in token else ""
 
 
 def _transcript_measures(heard: str, prompt: str, language: str) -> Row:

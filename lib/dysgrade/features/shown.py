@@ -60,7 +60,7 @@ def prompt_measures(
 ) -> pd.DataFrame:
     """A row per recording. Of several recognisers, the first that gave scores is shown."""
     scores = list(recogniser_tables(study, checkpoints, read).values())[:1]
-    table = pd.concat([*scores, timing_table(study, recordings, read)], axis=1)
+    table = pd.concat([*scores, timing_table(study, recordings, read, checkpoints)], axis=1)
     factors = [100 if shown.unit == "%" else 1 for shown in PROMPTED.values()]
     return table.reindex(columns=list(PROMPTED)) * factors
 

@@ -4,9 +4,12 @@ from dysgrade.features.clip import SAMPLE_RATE, Row
 from dysgrade.features.prompts import spoken_form
 
 
-def timing(text: str, speech: Row, language: str = "en") -> Row:
-    """Rates are in letters of the prompt per second, with and without the pauses."""
-    letters = max(1, sum(map(str.isalnum, spoken_form(text, language))))
+def timing(text: str, speech: Row, language: str = "en", reading: str = "") -> Row:
+    """Rates in letters per second, with and without the pauses.
+
+    The letters are those of the `reading` that a recogniser chose, or else of the commonest.
+    """
+    letters = max(1, sum(map(str.isalnum, reading or spoken_form(text, language))))
     speech_s = (speech["tight_end"] - speech["tight_start"]) / SAMPLE_RATE
     return {
         "speech_s": speech_s,
