@@ -215,7 +215,7 @@ def test_no_grade_and_the_reason(kind, sound, options, reason, request, arrays, 
     assert not speaker.grade and found.speakers.filter(regex="^score|^p_").isna().all(axis=None)
     assert found.recordings.score.isna().all()
     dysgrade.write_assessment(found, tmp_path)
-    assert (tmp_path / "pathbench.csv").read_text() == "speaker_id,score\n"
+    assert (tmp_path / "pathbench.csv").read_text() == "speaker_id,score\nspeaker,nan\n"
     assert "No grade" in (tmp_path / "report.html").read_text()
 
 
@@ -276,9 +276,41 @@ def test_a_second_corpus_is_compared_by_label_or_by_score(words, files, tmp_path
     assert values["score_mae"] == pytest.approx((table.score - table.given_score).abs().mean())
 
 
+def test_scores_out_of_ten_give_only_a_correlation_and_say_why(words, files, tmp_path):
+    speakers = sorted(set(words.rows.speaker[~words.rows.control]))[::4]
+    manifest = words.manifest(tmp_path, speakers, lambda r: r.assign(label="", score=r.score / 10))
+    found = files(manifest, words.model)
+    assert list(found.agreement["metrics"]) == ["pearson"] and not found.agreement["with_class"]
+    dysgrade.write_assessment(found, tmp_path / "out")
+    for name in ("assessment.txt", "report.html", "agreement.json"):
+        assert "plainly on another scale" in (tmp_path / "out" / name).read_text()
+
+
+@pytest.mark.parametrize(("tag", "reason"), [("Dutch", "the speech is in 'nl'"), ("eng", "")])
+def test_a_pathbench_folder_states_its_language_and_keeps_every_speaker(
+    words, files, tmp_path, tag, reason
+):
+    row = own_rows(words).iloc[0]
+    contents = {
+        "wav.scp": f"u1 {row.path}\nu2 absent.wav",
+        "utt2spk": "u1 heard\nu2 unheard",
+        "text": f"u1 {row.text}\nu2 no",
+        "language": tag,
+    }
+    for name, text in contents.items():
+        (tmp_path / name).write_text(text + "\n")
+    found = files(tmp_path, words.model, device="cpu")
+    assert found.speakers.reason[0].partition(" and")[0] == reason
+    dysgrade.write_assessment(found, tmp_path / "out")
+    rows = [line.split(",") for line in (tmp_path / "out/pathbench.csv").read_text().split()[1:]]
+    undefined = {speaker: np.isnan(float(score)) for speaker, score in rows}
+    assert undefined == {"heard": bool(reason), "unheard": True}
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ({"text": "a", "device": "tpu"}, "device must be"),
         ({}, "needs either"),
         ({"text": "a", "task": "a"}, "not both"),
         ({"task": "y"}, "not a task"),

@@ -1,6 +1,5 @@
 """Measure new speakers with a study's own feature code and, given a model, grade them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -8,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from dysgrade.corpora.draft import AUDIO_SUFFIXES
 from dysgrade.corpora.manifest import read_manifest
-from dysgrade.corpora.new_speakers import Each, class_of, loose_recordings
+from dysgrade.corpora.new_speakers import Each, loose_recordings
 from dysgrade.corpora.records import Corpus, Recording, Speaker
 from dysgrade.errors import UserError
 from dysgrade.features.audio import Sound, UnusableAudio, make_sound, read_sound
 from dysgrade.features.clip import SAMPLE_RATE, Clip, Row
 from dysgrade.features.copies import find_copy
 from dysgrade.features.design import Checkpoints, design
+from dysgrade.features.devices import using_device
 from dysgrade.features.in_memory import Measurements
 from dysgrade.features.inspection import inspect
 from dysgrade.features.profile import MEASURES
@@ -27,6 +26,7 @@ from dysgrade.features.sketch import sketch
 from dysgrade.models.model_file import Model, parse_model
 from dysgrade.models.ranges import FEWEST_SPEAKERS, Ranges, ranges_of
 from dysgrade.models.refusals import Verdict, judge, unfit_speech
+from dysgrade.progress import progress
 from dysgrade.report.assessment import (
     Assessment,
     sketches_for,
@@ -34,6 +34,7 @@ from dysgrade.report.assessment import (
 )
 from dysgrade.report.assessment import write_assessment as write_assessment
 from dysgrade.report.assessment_tables import recording_table, speaker_table
+from dysgrade.studies.languages import language_of
 from dysgrade.studies.loading import load_study
 from dysgrade.studies.settings import Study
 
@@ -68,6 +69,7 @@ def assess_files(
     end: float | None = None,
     language: str | None = None,
     checkpoint: Location | None = None,
+    device: str | None = None,
 ) -> Assessment:
     """Assess a manifest, a Kaldi folder, or audio files that each have a `text` or a `task`."""
     alone = isinstance(source, Location)
@@ -86,9 +88,10 @@ def assess_files(
         )
     else:
         corpus = read_manifest(paths[0])
-    return _assess(
-        corpus, lambda r: read_sound(r.path, r.start, r.end), model, language, checkpoint
-    )
+    with using_device(device):
+        return _assess(
+            corpus, lambda r: read_sound(r.path, r.start, r.end), model, language, checkpoint
+        )
 
 
 def assess_arrays(
@@ -101,6 +104,7 @@ def assess_arrays(
     speaker: Each = "speaker",
     language: str | None = None,
     checkpoint: Location | None = None,
+    device: str | None = None,
 ) -> Assessment:
     """Assess one array, or a list: floats within ±1, shaped (frames,) or (frames, channels)."""
     given = [np.asarray(a) for a in (arrays if isinstance(arrays, list | tuple) else [arrays])]
@@ -112,13 +116,14 @@ def assess_arrays(
                 f"not {samples.dtype} shaped {samples.shape}."
             )
     corpus = loose_recordings([Path(str(i)) for i in range(len(given))], speaker, text, task)
-    return _assess(
-        corpus,
-        lambda r: make_sound(given[int(r.recording)], int(rate)),
-        model,
-        language,
-        checkpoint,
-    )
+    with using_device(device):
+        return _assess(
+            corpus,
+            lambda r: make_sound(given[int(r.recording)], int(rate)),
+            model,
+            language,
+            checkpoint,
+        )
 
 
 @dataclass(frozen=True)
@@ -138,7 +143,7 @@ def _assess(
     checkpoint: Location | None,
 ) -> Assessment:
     model = load_model(model) if isinstance(model, Location) else model
-    language = _language(language, model)
+    language = _language(language or corpus.language, model)
     kinds = sorted({_kind(recording) for recording in corpus.recordings} - {""})
     plans = {kind: _plan(kind, model, language, checkpoint) for kind in kinds}
     by_speaker = defaultdict(list)
@@ -146,7 +151,7 @@ def _assess(
         by_speaker[recording.speaker].append(recording)
     speakers, recordings = [], []
     people = sorted(corpus.speakers, key=lambda s: (s.control, s.speaker))
-    for position, speaker in enumerate(tqdm(people, unit="speaker", delay=8, disable=None)):
+    for position, speaker in enumerate(progress(people, "assessing", len(people), "speakers")):
         decoded = list(_decoded(by_speaker[speaker.speaker], decode))
         found = _measure_speaker(speaker, decoded, plans, model, language)
         _add_sketches(decoded, sketches_for(position, len(people)))
@@ -158,8 +163,8 @@ def _assess(
 def _language(given: str | None, model: Model | None) -> str:
     """Tags such as "en-GB" and "EN" name the model's "en"."""
     known = model.features.language if model else "en"
-    mine, theirs = (re.split("[-_]", tag.strip().lower())[0] for tag in (given or known, known))
-    return known if mine == theirs else mine
+    spoken = language_of(given or known)
+    return known if spoken == language_of(known) else spoken
 
 
 def _kind(recording: Recording) -> str:
@@ -176,7 +181,7 @@ def _plan(kind: str, model: Model | None, language: str, checkpoint: Location | 
         encoder
         for index, encoder in enumerate(study.encoders)
         if (index == 0 and "hidden" in blocks)
-        or (kind == "prompts" and encoder.language == language)
+        or (kind == "prompts" and language_of(encoder.language) == language_of(language))
     )
     acoustics = tuple(blocks.intersection(study.acoustics) | {"voice"})
     changes = {"language": language, "acoustics": acoustics, "encoders": encoders}
@@ -263,7 +268,7 @@ def _assemble(
         speakers=in_units(table, listed),
         recordings=listed,
         ranges=ranges,
-        agreement=_agreement(corpus, table, model) if model else None,
+        agreement=_agreement(table, model) if model else None,
         notes=(*corpus.notes, *notes),
         model=described,
         measures={key: asdict(SHOWN[key]) for key in shown},
@@ -291,12 +296,10 @@ def _ranges(controls: pd.DataFrame, model: Model | None) -> tuple[pd.DataFrame, 
     return pd.DataFrame(rows, columns=columns), [note] if len(controls) and not own else []
 
 
-def _agreement(corpus: Corpus, table: pd.DataFrame, model: Model) -> Row | None:
+def _agreement(table: pd.DataFrame, model: Model) -> Row | None:
     labelled = table[~table.control & ((table.label != "") | table.given_score.notna())]
     if labelled.empty:
         return None
-    from dysgrade.evaluation.agreement import agreement
+    from dysgrade.models.second_corpus import compare_with_manifest
 
-    truth = {speaker.speaker: class_of(speaker, model.labels) for speaker in corpus.speakers}
-    labelled = labelled.assign(truth=labelled.speaker.map(truth).astype(float))
-    return agreement(labelled, model.labels.classes, model.has_scores)
+    return compare_with_manifest(labelled, model)

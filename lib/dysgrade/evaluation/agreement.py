@@ -28,7 +28,7 @@ def main_metrics(
     }
 
 
-def agreement(speakers: pd.DataFrame, classes: Sequence[str], has_scores: bool) -> dict[str, Any]:
+def agreement(speakers: pd.DataFrame, classes: Sequence[str], same_scale: bool) -> dict[str, Any]:
     """How grades compare with a manifest's own labels and scores.
 
     `speakers` have the columns of speakers.csv, and `truth`: their class index, or NaN.
@@ -48,8 +48,7 @@ def agreement(speakers: pd.DataFrame, classes: Sequence[str], has_scores: bool) 
     classed, scored = table.dropna(subset="truth"), table.dropna(subset="true_score")
     metrics = main_metrics(classed, SEED, OF_CLASSES)
     if len(scored) >= FEWEST_SCORES:
-        # A model of classes alone scores on another scale than the manifest's.
-        names = OF_SCORES if has_scores else ("pearson",)
+        names = OF_SCORES if same_scale else ("pearson",)
         metrics |= main_metrics(scored.assign(truth=0), SEED, names)
     named = graded["truth"].map(dict(enumerate(classes))).fillna(graded["label"])
     counts = pd.crosstab(named[named != ""], graded["grade"])

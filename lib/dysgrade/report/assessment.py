@@ -70,13 +70,18 @@ def write_assessment(assessment: Assessment, out: str | Path) -> None:
             draft / "recordings.csv", recordings.assign(textgrid=pd.Series(names, dtype=object))
         )
         if assessment.model:
-            scores = speakers.loc[speakers["grade"] != "", ["speaker", "score"]]
-            write_csv(draft / "pathbench.csv", scores.rename(columns={"speaker": "speaker_id"}))
+            write_csv(draft / "pathbench.csv", _pathbench(speakers))
         if assessment.agreement:
             source = {"trained_on": trained_on(assessment.model)}
             write_json(draft / "agreement.json", assessment.agreement | source, DIGITS)
         write_bytes(draft / "assessment.txt", "\n".join([*summary(assessment), ""]).encode())
         write_bytes(draft / "report.html", page(assessment).encode())
+
+
+def _pathbench(speakers: pd.DataFrame) -> pd.DataFrame:
+    """PathBench needs every speaker. "nan" reads as a number, where an empty cell does not."""
+    scores = ["nan" if np.isnan(x) else float(f"{x:.{DIGITS}g}") for x in speakers["score"]]
+    return pd.DataFrame({"speaker_id": speakers["speaker"], "score": scores})
 
 
 def summary(assessment: Assessment) -> list[str]:
@@ -101,8 +106,11 @@ def agreement_basis(agreement: dict[str, Any]) -> str:
         "Speakers with a label or a score: {speakers}. Left out for lack of a grade: "
         "{without_grade}. Compared by class: {with_class}; with a score: {with_score}."
     ).format_map(agreement)
-    unknown = agreement["unknown_labels"]
-    return text + f" Not among the model's classes: {some(unknown)}." * bool(unknown)
+    if unknown := agreement["unknown_labels"]:
+        text += f" Not among the model's classes: {some(unknown)}."
+    if reason := agreement["other_scale"]:
+        text += f" Scores give only a correlation, and no class: {reason}."
+    return text
 
 
 def metric_rows(metrics: dict[str, Any]) -> list[tuple[str, str]]:
