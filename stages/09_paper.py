@@ -6,7 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from dysgrade.archive.files import write_bytes, write_json
+from dysgrade.archive.files import write_json
+from dysgrade.archive.usage import gate
+from dysgrade.gitignore import ignore_in_git
 from dysgrade.report import stamp
 from dysgrade.studies.loading import PUBLIC_RUNS
 
@@ -19,8 +21,6 @@ def main(out: Path, force: bool = False) -> Path | None:
     runs = finished_runs(out)
     public = [name for name in runs if name in PUBLIC_RUNS]
     everything = runs if runs != public else []
-    if everything:  # before the folder holds anything that git must not see
-        write_bytes(out / "paper" / "private" / ".gitignore", b"*\n")
     chapter_of = cache(partial(summarise_run, out))
     pdf = None
     for folder, names in ((out / "paper", public), (out / "paper" / "private", everything)):
@@ -28,7 +28,10 @@ def main(out: Path, force: bool = False) -> Path | None:
             stamp.withdraw(folder)
             continue
         if force or not stamp.is_current(folder, key(out, names)):
-            rebuild(out, folder, names, chapter_of)
+            with gate(out / "stores"):
+                rebuild(out, folder, names, chapter_of)
+        elif names is everything:
+            ignore_in_git(folder, stamp.written(folder))
         pdf = folder / "paper.pdf"
     return pdf
 
@@ -63,4 +66,7 @@ def rebuild(
     built_from = key(out, names)
     with TemporaryDirectory() as draft:
         write_paper(Path(draft), chapters)
+        if set(names) - set(PUBLIC_RUNS):
+            stamp.check_folder(folder, files := stamp.digests_in(Path(draft)))
+            ignore_in_git(folder, [*files, stamp.STAMP])
         stamp.publish(Path(draft), folder, built_from)

@@ -16,8 +16,10 @@ METRICS = ("accuracy", "macro_f1", "auroc", "pearson")
 
 def compare_runs(out: Path, a: str, b: str) -> Iterator[str]:
     first, second = (_frozen(out, name) for name in (a, b))
-    for section in ("settings", "model_revisions"):
-        changes = guard.differences(first[section], second[section])
+    for section in ("settings", "model_revisions", guard.EXTRA):
+        if section not in first and section not in second:
+            continue
+        changes = guard.differences(first.get(section, {}), second.get(section, {}))
         yield f"{section}: {'' if changes else 'the same'}".strip()
         yield from (f"  {line}" for line in changes)
     changed = [

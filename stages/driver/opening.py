@@ -1,18 +1,16 @@
 """Open a run: read its corpus, find its checkpoints, pass the guard and take its lock."""
 
 import re
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
-from dysgrade.archive import guard
-from dysgrade.archive.files import keep_out_of_git, write_bytes
+from dysgrade.archive import guard, ownership, usage
+from dysgrade.archive.files import write_bytes
 from dysgrade.archive.keys import code_key, key_of, modules_used_by
 from dysgrade.archive.memo import Memo
 from dysgrade.archive.parallel import Workers
@@ -23,10 +21,12 @@ from dysgrade.corpora.labels import merged_limits, resolve_labels, select_speech
 from dysgrade.corpora.records import GENERATED_MARKER, Corpus
 from dysgrade.errors import UserError, some
 from dysgrade.evaluation.folds import make_partitions, official_partition
+from dysgrade.gitignore import PARTIAL_FILES, ignore_in_git
 from dysgrade.studies.loading import PUBLIC_RUNS
 from dysgrade.studies.settings import Study
 
 from .survey import Survey, check_classes, find_checkpoint, survey
+from .uses import keyed_stores
 
 
 @dataclass(frozen=True)
@@ -48,31 +48,62 @@ class Request:
 def open_run(request: Request) -> Iterator[Run]:
     study, out, name = request.study, request.out, request.run_name
     _check_name(name, study)
-    frozen = out / "frozen" / f"{name}.json"
-    guard.check(frozen, {"settings": study.in_use()}, request.refreeze)
-
+    frozen, stores = out / "frozen" / f"{name}.json", out / "stores"
+    _check_before_reading(request, frozen)
     location = corpus_location(request)
-    memo = Memo(out / "stores" / "files.json")
+    memo = Memo(stores / usage.FILES_MEMO)
     checkpoints = {e.name: find_checkpoint(e.checkpoint, memo) for e in study.encoders}
-    corpus = _read(request, location)
-    found = survey(corpus, memo, request.workers)
-    run = _assemble(request, corpus, found, checkpoints)
-    sections = {
-        "settings": study.in_use(),
-        "model_revisions": {name: c.revision for name, c in checkpoints.items()},
-        "speakers": _speaker_digests(run),
-    }
-    guard.check(frozen, sections, request.refreeze)
 
-    with _locked(run):
-        _protect(out)
-        memo.save()
-        write_bytes(run.stores / "corpus-path.txt", bytes(location.absolute()))
+    with ExitStack() as locks:
+        # Otherwise the lock waits for the guard, so that a refused run touches no file.
+        if reading_writes := _is_made_in_stores(study, location):
+            locks.enter_context(usage.running(stores, name))
+        corpus = _read(request, location)
+        request = replace(request, study=study.spoken_in(corpus.language))
+        run = _assemble(request, corpus, survey(corpus, memo, request.workers), checkpoints)
+        sections = frozen_sections(run, guard.read_frozen(frozen))
+        guard.check(frozen, sections, request.refreeze)
+        if not reading_writes:
+            locks.enter_context(usage.running(stores, name))
+
+        _hide_from_git(out, name)
+        for folder in (run.results, run.stores):
+            for leftover in folder.rglob(PARTIAL_FILES):
+                leftover.unlink()
         # Asked again, now that no other run of this name can freeze it first.
         if not guard.check(frozen, sections, request.refreeze):
             _set_aside(run)
-            guard.freeze(frozen, sections, {name: c.source for name, c in checkpoints.items()})
+            sources = {name: c.source for name, c in checkpoints.items()}
+            guard.freeze(frozen, frozen_sections(run), sources)
+        memo.save()
+        usage.record_uses(stores, name, [*keyed_stores(run), *_in(stores, corpus.root)], [memo])
+        write_bytes(run.stores / usage.CORPUS_PATH, bytes(location.absolute()))
         yield run
+
+
+def frozen_sections(run: Run, earlier: dict[str, Any] | None = None) -> dict[str, Any]:
+    """All that the guard ties the run's name to, or the part to compare with an `earlier` file."""
+    sections = {
+        "settings": run.study.in_use(),
+        "model_revisions": {name: c.revision for name, c in run.checkpoints.items()},
+        "speakers": _speaker_digests(run),
+        guard.EXTRA: _extra_digest(run),
+    }
+    # dysgrade 0.1 recorded extra features only within the digests of real speakers.
+    same = earlier and guard.EXTRA not in earlier and earlier["speakers"] == sections["speakers"]
+    if same and not finding.is_generated(run.study.corpus):
+        del sections[guard.EXTRA]
+    return sections
+
+
+def _check_before_reading(request: Request, frozen: Path) -> None:
+    """Refuse what can be refused without the corpus, which is slow to read."""
+    settings, earlier = request.study.in_use(), guard.read_frozen(frozen)
+    out, name = request.out, request.run_name
+    ownership.check_results(out / "results" / name, out / "stores" / "runs" / name, bool(earlier))
+    if earlier and not request.study.sets_language:  # the corpus may
+        settings["language"] = earlier["settings"].get("language")
+    guard.check(frozen, {"settings": settings}, request.refreeze)
 
 
 def _check_name(name: str, study: Study) -> None:
@@ -95,12 +126,23 @@ def corpus_location(request: Request) -> Path:
         return stores / "corpora" / f"generated-{key_of(request.study.in_use()['corpus'], code)}"
     if location := request.data or finding.default_location(source, request.out):
         return location
-    if (last := stores / "runs" / request.run_name / "corpus-path.txt").is_file():
+    if (last := stores / "runs" / request.run_name / usage.CORPUS_PATH).is_file():
         return Path(last.read_text(encoding="utf-8"))
     where = f"put it in data/{source.folder}/ or " if source.folder else ""
     raise UserError(
         f"'{request.study.name}' needs its corpus: {where}give --data (DATA= for make)."
     )
+
+
+def _is_made_in_stores(study: Study, location: Path) -> bool:
+    is_packed = location.suffix == ".tgz" or any(location.glob("*.tgz"))
+    return is_packed or finding.is_generated(study.corpus)
+
+
+def _in(stores: Path, root: Path) -> list[Path]:
+    """The corpus's folder, if it is in `stores`, which may be reached through a link."""
+    real, inside = stores.resolve(), root.resolve()
+    return [stores / inside.relative_to(real)] if inside.is_relative_to(real) else []
 
 
 def _read(request: Request, location: Path) -> Corpus:
@@ -109,8 +151,6 @@ def _read(request: Request, location: Path) -> Corpus:
         finding.generate(study.corpus, location)
     unpacked = key_of(str(location.resolve()), study.in_use()["corpus"])
     unpack_to = stores / "corpora" / f"unpacked-{unpacked}"
-    if location.suffix == ".tgz" or any(location.glob("*.tgz")):
-        keep_out_of_git(stores)  # before any recording lands there
     corpus = finding.read_corpus(study.corpus, location, unpack_to)
     return resolve_labels(select_speech(corpus, study.speech), study.labels)
 
@@ -181,32 +221,32 @@ def _speaker_digests(run: Run) -> dict[str, str]:
     }
 
 
-@contextmanager
-def _locked(run: Run) -> Iterator[None]:
-    """The system frees the lock when its holder dies, so a killed run leaves none behind."""
-    run.stores.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(run.stores / "lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise UserError(f"'{run.name}' is already running. Wait, or use another --name.") from None
-    try:
-        for folder in (run.results, run.stores):
-            for leftover in folder.glob("**/.*.partial"):
-                leftover.unlink()
-        yield
-    finally:
-        lock.release()
+def _extra_digest(run: Run) -> dict[str, Any]:
+    """The columns, and a digest of each speaker's values. The table's name and form don't count."""
+    if run.extra_features is None:
+        return {}
+    table = pd.concat([run.manifest.speaker, run.extra_features], axis=1)
+    rows = table.to_csv(index=False, header=False, lineterminator="\n").splitlines()
+    return {"columns": list(run.extra_features.columns), "digest": key_of(sorted(rows))}
 
 
-def _protect(out: Path) -> None:
-    keep_out_of_git(out / "stores")
-    keep_out_of_git(out / "results", except_for=PUBLIC_RUNS)
-    keep_out_of_git(out / "frozen", except_for=tuple(f"{name}.json" for name in PUBLIC_RUNS))
+def _hide_from_git(out: Path, name: str) -> None:
+    """Every private run in `out`, so that rules which were deleted come back."""
+    names = {name}
+    for path in out.glob("frozen/*.json"):
+        with suppress(UserError):  # a file of the user's
+            guard.read_frozen(path)
+            names.add(path.stem)
+    private = sorted(names.difference(PUBLIC_RUNS))
+    ignore_in_git(out / "results", private)
+    ignore_in_git(out / "frozen", [f"{run}.json" for run in private])
 
 
 def _set_aside(run: Run) -> None:
     """Results of the replaced settings must not pass for the new ones, nor be lost."""
-    if run.results.is_dir():
-        earlier = len(list(run.stores.glob("replaced-results-*")))
-        shutil.move(run.results, run.stores / f"replaced-results-{earlier + 1}")
+    if kept := ownership.set_aside(run.results, run.stores):
+        print(
+            f"[{run.name}] The earlier results are kept in {kept}. Their features, file names and "
+            "network checkpoints are kept in stores/ too, even for speakers who were removed. "
+            "`dysgrade clean` deletes what no run uses."
+        )

@@ -1,6 +1,5 @@
 import errno
 import os
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
@@ -9,6 +8,7 @@ import pytest
 from dysgrade.archive.files import digest_of, write_bytes
 from dysgrade.archive.outputs import private_outputs
 from dysgrade.errors import UserError
+from in_git import seen_by_git
 
 NAMES = ("table.csv", "grids")
 
@@ -17,12 +17,6 @@ def write(out, files):
     with private_outputs(out, NAMES) as draft:
         for name, text in files.items():
             write_bytes(draft / name, text.encode())
-
-
-def seen_by_git(folder):
-    subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
-    command = ["git", "ls-files", "--others", "--exclude-standard"]
-    return set(subprocess.check_output(command, cwd=folder, text=True).split())
 
 
 def test_git_ignores_the_outputs_and_nothing_else(tmp_path):

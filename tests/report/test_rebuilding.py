@@ -8,8 +8,10 @@ from importlib import import_module
 
 import pytest
 
+from dysgrade.archive.files import write_bytes
 from dysgrade.errors import UserError
 from dysgrade.report import stamp
+from in_git import seen_by_git
 from made_up_predictions import random_table
 from made_up_results import write_run
 
@@ -71,7 +73,10 @@ def test_a_private_run_touches_nothing_that_git_tracks(built, out):
     clinic = add_run(out, "clinic", headline="fusion", title="Our patients")
     private = out / "paper" / "private"
     assert build(out) == private / "paper.pdf"
-    assert (private / ".gitignore").read_text() == "*\n"
+    (private / "letter.txt").write_text("mine")
+    assert seen_by_git(private) == {"letter.txt"}
+    (private / "letter.txt").unlink()
+    shutil.rmtree(private / ".git")
     assert {path.name for path in private.glob("figures/*/")} == {"clinic", "minsk"}
     visible = {p: c for p, c in contents(out).items() if not {"private", "clinic"} & set(p.parts)}
     assert visible == contents(built)
@@ -85,6 +90,24 @@ def test_a_damaged_result_is_named(out):
     (out / "results" / "minsk" / "audit.json").write_text("<<<<<<<")
     with pytest.raises(UserError, match=r"audit\.json is damaged"):
         build(out)
+
+
+@pytest.mark.parametrize("name", ["paper.pdf", "stamp.json", "source/paper.typ"])
+def test_a_users_own_paper_is_never_replaced_or_withdrawn(built, tmp_path, name):
+    write_bytes(mine := tmp_path / name, b'{"mine": 1}')
+    with pytest.raises(UserError, match=name):
+        stamp.publish(built / "paper", tmp_path, "key")
+    stamp.withdraw(tmp_path)
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [mine]
+    assert mine.read_bytes() == b'{"mine": 1}'
+
+
+def test_a_pdf_that_the_user_put_in_place_of_ours_stays(built, out):
+    (mine := out / "paper" / "paper.pdf").write_text("mine")
+    with pytest.raises(UserError, match=r"paper\.pdf"):
+        stamp.publish(built / "paper", mine.parent, "key")
+    stamp.withdraw(mine.parent)
+    assert mine.read_text() == "mine"
 
 
 def draft_of(tmp_path, *names):

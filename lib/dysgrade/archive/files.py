@@ -86,14 +86,6 @@ def digest_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
-def keep_out_of_git(folder: Path, except_for: tuple[str, ...] = ()) -> None:
-    """Have git ignore a folder's contents, in any repository, unless its owner has said more."""
-    rules = folder / ".gitignore"
-    if not rules.exists():
-        lines = ["/*", *(f"!/{name}" for name in except_for)]
-        write_bytes(rules, "".join(f"{line}\n" for line in lines).encode())
-
-
 def _as_text(cell: Any) -> Any:
     return _FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell
 

@@ -8,18 +8,28 @@ from typing import Any
 from dysgrade.archive.files import read_json, write_json
 from dysgrade.archive.keys import key_of, provenance
 from dysgrade.errors import UserError
+from dysgrade.studies.languages import language_of
 
 FORMAT_VERSION = 1
 MOST_SHOWN = 12
+SECTIONS = {"config_hash", "settings", "speakers"}  # by which a frozen file is known
+EXTRA = "extra_features"  # a section that only the runs with such features have
 
 
 def read_frozen(path: Path) -> dict[str, Any] | None:
+    """The frozen run, with its languages under their one name, or None if there is no file."""
     try:
-        return read_json(path)
+        frozen = read_json(path)
     except FileNotFoundError:
         return None
     except ValueError:
         raise UserError(f"{path} is damaged. Restore it from git, or delete it.") from None
+    if not (isinstance(frozen, dict) and frozen.keys() >= SECTIONS):
+        raise UserError(f"dysgrade did not write {path}. Move it away, or use another --name.")
+    for table in (frozen["settings"], *frozen["settings"].get("encoders", ())):
+        if "language" in table:
+            table["language"] = language_of(table["language"])
+    return frozen
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
@@ -59,7 +69,7 @@ def freeze(path: Path, sections: Mapping[str, Any], checkpoints: Mapping[str, st
             "format_version": FORMAT_VERSION,
             "config_hash": key_of(sections["settings"]),
             "at_freezing": at_freezing,
-            **sections,
+            **{name: value for name, value in sections.items() if value or name != EXTRA},
         },
     )
 

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from dysgrade.cli.options import user_path
+from dysgrade.gitignore import ignore_in_git
 
 SUMMARY = "build a public corpus under data/ from its owner's repository"
 
@@ -14,9 +15,10 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> None:
-    from dysgrade.archive.files import keep_out_of_git
     from dysgrade.corpora.download import fetch_corpus
 
-    keep_out_of_git(options.out / "data")
-    fetch_corpus(options.corpus, target := options.out / "data" / options.corpus)
+    data, unfinished = options.out / "data", f".{options.corpus}.partial"
+    ignore_in_git(data, [unfinished, f"{unfinished}.lock"])
+    fetch_corpus(options.corpus, target := data / options.corpus)
+    ignore_in_git(data, [options.corpus])  # only now is it known to be no folder of the user's
     print(f"{target} is ready: make all STUDY={options.corpus}")

@@ -9,8 +9,10 @@ from typing import Any
 
 from dysgrade.archive.files import digest_of, read_json, write_bytes, write_json
 from dysgrade.archive.keys import code_key, key_of, predictions_key
+from dysgrade.errors import UserError, some
 
 STAMP = "stamp.json"
+PDF = "paper.pdf"
 SOURCES = (
     "archive/files.py", "evaluation/intervals.py", "evaluation/metrics.py",
     "evaluation/predictions.py", "evaluation/summary.py", "report/*.csv", "report/*.py",
@@ -52,27 +54,59 @@ def is_current(folder: Path, key: str) -> bool:
 
 def publish(draft: Path, folder: Path, key: str) -> None:
     """Replace the paper in `folder` by the one in `draft`. Other files there are left alone."""
-    paths = [path for path in draft.rglob("*") if path.is_file()]
-    files = {path.relative_to(draft).as_posix(): digest_of(path) for path in paths}
+    files = digests_in(draft)
+    check_folder(folder, files)
     earlier = _read(folder)["files"]
     # List every file before touching any, so that the next run can tidy up after a killed one.
-    write_json(folder / STAMP, {"key": None, "files": {**earlier, **files}})
+    write_json(folder / STAMP, {"key": None, "files": {**files, **earlier}})
     for name in files:
         write_bytes(folder / name, (draft / name).read_bytes())
     _remove(folder, {name: digest for name, digest in earlier.items() if name not in files})
     write_json(folder / STAMP, {"key": key, "files": files})
 
 
+def written(folder: Path) -> list[str]:
+    """The names of the paper's files, with the stamp's own."""
+    return [*_read(folder)["files"], STAMP]
+
+
+def digests_in(draft: Path) -> dict[str, str]:
+    paths = sorted(path for path in draft.rglob("*") if path.is_file())
+    return {path.relative_to(draft).as_posix(): digest_of(path) for path in paths}
+
+
+def check_folder(folder: Path, files: Mapping[str, str]) -> None:
+    """Refuse a folder in which files of these names and digests would replace the user's own."""
+    stamp = _read(folder)
+
+    def is_ours(name: str) -> bool:
+        if not (folder / name).is_file():
+            return not (folder / name).exists()
+        if name == PDF and stamp["key"]:  # nobody edits a PDF: another one was put in its place
+            return digest_of(folder / name) in (files[name], stamp["files"].get(name))
+        return name in stamp["files"] or digest_of(folder / name) == files[name]
+
+    foreign = [name for name in files if not is_ours(name)]
+    if foreign := foreign + [STAMP] * ((folder / STAMP).exists() and not stamp["files"]):
+        raise UserError(
+            f"{folder} holds {some(foreign)}, which dysgrade has no record of writing. The results "
+            "are kept. Move that away, then build the paper with --stage 9."
+        )
+
+
 def withdraw(folder: Path) -> None:
     """Remove a paper whose runs are all gone."""
-    _remove(folder, _read(folder)["files"])
-    (folder / STAMP).unlink(missing_ok=True)
+    if files := _read(folder)["files"]:
+        _remove(folder, files)
+        (folder / STAMP).unlink()
 
 
 def _remove(folder: Path, files: Mapping[str, str]) -> None:
-    for name in files:
+    """A file that was changed since is the user's work, and stays."""
+    for name, digest in files.items():
         path = folder / name
-        if path.is_file() and path.resolve().is_relative_to(folder.resolve()):
+        inside = path.resolve().is_relative_to(folder.resolve())
+        if inside and path.is_file() and digest_of(path) == digest:
             path.unlink()
 
 
@@ -81,5 +115,5 @@ def _read(folder: Path) -> dict[str, Any]:
     try:
         stamp = read_json(folder / STAMP)
         return {"key": stamp["key"], "files": dict(stamp["files"])}
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
         return {"key": None, "files": {}}

@@ -2,10 +2,19 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
+from dysgrade.errors import UserError
 from dysgrade.studies.demo_vowels import DemoVowels
 from dysgrade.studies.demo_words import DemoWords
+from dysgrade.studies.languages import language_of
 from dysgrade.studies.network import Network
 from dysgrade.studies.section import Section
 
@@ -15,6 +24,7 @@ TASKS = VOWELS + SYLLABLE_TRAINS
 
 Speech = Literal["prompts", "vowels"]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+Language = Annotated[str, AfterValidator(language_of)]
 ModelName = Literal[
     "session_nested", "session_fixed", "fusion", "two_ridge",
     "hyb_dysnet", "corpus_features", "dysgrade",
@@ -54,7 +64,7 @@ class FrontEnd(Section):
 class EncoderPass(Section):
     name: Name
     checkpoint: str  # a Hugging Face name or a local folder
-    language: str = "en"  # of its recogniser
+    language: Language = "en"  # of its recogniser
     precision: Literal["float32", "bfloat16"] = "float32"
 
 
@@ -82,7 +92,7 @@ class Study(Section):
     citation: str = ""
     public_as: str = ""  # the run name under which git may track this study's results
     speech: Speech
-    language: str = "en"
+    language: Language = "en"  # unless the corpus states one
     seed: NonNegativeInt = 42
     published: Literal["", "aaf", "hyb_dysnet"] = ""  # whose figures the paper sets beside ours
     corpus: Source
@@ -128,4 +138,26 @@ class Study(Section):
             unused["hyb_dysnet"] = True
         if self.speech != "prompts":
             unused["network"] = unused["front_end"] = True
-        return self.model_dump(mode="json", exclude=unused, exclude_none=True)
+        used = self.model_dump(mode="json", exclude=unused, exclude_none=True)
+        if self.speech != "prompts":
+            # Vowels meet little of the front end, so only a departure that reaches them is named.
+            reaching = {"window_s", *["undefined_as_zero"] * ("tracks" in self.acoustics)}
+            if changed := self.front_end.model_dump(include=reaching, exclude_defaults=True):
+                used["front_end"] = changed
+        return used
+
+    @property
+    def sets_language(self) -> bool:
+        return "language" in self.model_fields_set
+
+    def spoken_in(self, stated: str) -> Self:
+        """This study in the language that its corpus states, if it states one."""
+        language = language_of(stated)
+        if not language or language == self.language:
+            return self
+        if self.sets_language:
+            raise UserError(
+                f"The study's language is '{self.language}', but the corpus says '{stated}'. "
+                "Correct one of them, or take `language` out of the study."
+            )
+        return self.model_copy(update={"language": language})
