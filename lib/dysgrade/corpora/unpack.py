@@ -67,7 +67,6 @@ def _fill(target: Path, archives: Sequence[Path], markers: list[Path], wanted: W
     (target / STAMP).unlink(missing_ok=True)
     shutil.rmtree(target, ignore_errors=True)
     target.mkdir()
-    (target / ".gitignore").write_text("*\n")  # licensed recordings
     try:
         for archive in archives:
             with closing(_members(archive, wanted)) as members:
