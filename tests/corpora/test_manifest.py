@@ -83,6 +83,8 @@ def test_nothing_is_dropped_or_joined_silently(tmp_path):
         ("text\na,1,yes\na,1,no", "lines 2 and 3"),
         ("start,end\na,1,2,1", "line 2: start and end"),
         ("text", "no rows"),
+        ("start\na,1,#REF!", r"'#REF!' \(line 2\)"),
+        ('end\na,1,2.5\nb,1,"1,200"', r"'1,200' \(line 3\), which may be in thousands"),
         ("text\na,#N/A,yes", "line 2: no speaker"),
         ("text\na,P1,yes\nb,NA,yes", "line 3: no speaker, only 'NA'"),
         ("age\na,1,999", "years from 0 to 120"),
@@ -136,7 +138,7 @@ def test_no_value_is_no_class_and_no_prompt(tmp_path, gap):
     assert (corpus.recordings[0].text, one.label, one.sex) == ("", "", "")
     assert math.isnan(one.score)
     assert all(f"{gap} is read as empty (line 2)" in note for note in corpus.notes)
-    assert len(corpus.notes) == 2
+    assert len(corpus.notes) == 3
 
 
 def test_words_and_initials_are_no_gaps(tmp_path):
@@ -144,6 +146,12 @@ def test_words_and_initials_are_no_gaps(tmp_path):
     assert [(r.speaker, r.text) for r in corpus.recordings] == [("NA", "null"), ("JB", "None")]
     assert [s.label for s in corpus.speakers] == ["None", "none"]
     assert len(corpus_of(tmp_path, "path,speaker\nNA_a.wav,NA\nb.wav,P1\n").speakers) == 2
+
+
+def test_what_cannot_be_seen_makes_no_second_speaker_or_class(tmp_path):
+    rows = "a,P1,mild,F\nb,P1\u200b,Mild.,f.\nc,\uff30\uff11,mild\0,\n"
+    (one,) = corpus_of(tmp_path, f"path,speaker,label,sex\n{rows}").speakers
+    assert (one.speaker, one.label, one.sex) == ("P1", "mild", "f")
 
 
 def test_joined_files_repeat_their_header(tmp_path):

@@ -36,7 +36,7 @@ def choices(
     table: pd.DataFrame, column: str, meanings: Mapping[str, Meaning]
 ) -> list[Meaning | None]:
     """What each cell of a column means; None for an empty one."""
-    cells = [cell.lower() for cell in texts(table, column)]
+    cells = [fold(cell).removesuffix(".") for cell in texts(table, column)]
     wrong = [
         f"'{cell}' (line {line})"
         for line, cell in zip(table.index, cells, strict=True)
@@ -52,7 +52,9 @@ def choices(
 
 def seconds(cell: str) -> float:
     """The seconds in '65', '65 s', '1:05' or '1:02:03.5'; NaN if empty, else a ValueError."""
-    cell = cell.strip()
+    cell = fold(cell)
+    if cell.startswith("#"):  # as an empty cell, a failed formula would take in the whole file
+        raise ValueError(f"'{cell}' is not a number")
     if clock := CLOCK.fullmatch(cell):
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + number(clock[3])
     unit = next((u for u in SECONDS_IN if re.search(f"(?i)({u})$", cell)), "")
@@ -78,7 +80,7 @@ def _years(cell: str) -> float:
 
 def task_named(cell: str) -> str:
     """The task that a cell such as 'A', '/a/' or 'pa-ta-ka' names, or ''."""
-    name = re.sub(r"[\W_]", "", cell.lower())
+    name = re.sub(r"[\W_]", "", fold(cell))
     return name if name in TASKS else ""
 
 
@@ -99,6 +101,7 @@ def label_number(label: str) -> float | None:
 
 
 def label_key(label: str) -> str:
-    """Equal for the spellings of one class: 'Very_Low' and 'very low', or 1 and 1.0."""
-    number = label_number(label)
-    return fold(label.replace("_", " ")) if number is None else repr(number)
+    """Equal for the spellings of one class: 'Very_Low' and 'very low.', or 1 and 1.0."""
+    name = fold(label.replace("_", " ")).removesuffix(".")
+    value = label_number(name)
+    return name if value is None else repr(value)

@@ -23,8 +23,8 @@ def walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
 
 
 def fold(text: str) -> str:
-    """Equal for texts that differ in letter case, spacing or the encoding of accents."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    """Equal for texts that differ in letter case, spacing, width or the encoding of accents."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def locate(entries: Sequence[str], root: Path) -> list[Path]:

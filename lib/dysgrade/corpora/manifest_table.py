@@ -19,7 +19,7 @@ EXPORTED_GAPS = ("NA", "NaN", "NULL")
 def read_manifest_table(path: Path) -> tuple[pd.DataFrame, list[str]]:
     """The rows of every visible sheet with a path and a speaker, and notes on how they were read.
 
-    A text or label that says "no value" is emptied.
+    A cell that says "no value" is emptied.
     """
     sheets = read_tables(path, ("path", "speaker"), meaning=lambda name: meaning_of(name)[0])
     notes = [note for sheet in sheets for note in _name_columns(sheet)]
@@ -122,9 +122,8 @@ def _parts(path: str) -> list[str]:
 
 def _empty_gaps(table: pd.DataFrame) -> list[str]:
     notes = []
-    for column, is_gap in (("text", _is_no_text), ("task", is_missing), ("label", is_missing)):
-        if column not in table:
-            continue
+    for column in (name for name in ("text", "task", "label", "score") if name in table):
+        is_gap = _is_no_text if column == "text" else is_missing
         if gaps := sorted(cell for cell in set(table[column]) if cell and is_gap(cell)):
             rows = table[column].isin(gaps)
             table.loc[rows, column] = ""

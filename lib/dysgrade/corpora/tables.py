@@ -27,6 +27,8 @@ NO_VALUE = re.compile(
 )
 # These mean "no value" too, but only where they cannot be an ID or a word.
 NO_VALUE_WORDS = ("na", "nan", "null", "missing", "unknown")
+# Pasted text and exports carry these, and they would make two IDs or classes of one.
+INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"))
 
 
 def read_table(path: Path, required: Sequence[str], sheet: str | None = None) -> pd.DataFrame:
@@ -51,7 +53,8 @@ def read_tables(
     seen: list[list[str]] = []
 
     def table_in(rows: Iterable[Row], name: str) -> pd.DataFrame | None:
-        filled = (row for row in rows if any(row[1]))
+        cleaned = ((line, [c.translate(INVISIBLE).strip() for c in cells]) for line, cells in rows)
+        filled = (row for row in cleaned if any(row[1]))
         top = list(islice(filled, TITLE_ROWS))
         headers = [[_header(cell) for cell in cells] for _, cells in top]
         seen.extend([cell for cell in cells if cell] for cells in headers)
@@ -118,14 +121,28 @@ def numbers(
                 f"{source}: '{column}' must be {expected} or empty, not {wrong}."
             ) from None
     values = cells.map(parsed).astype(float)
+    if doubt := _ambiguity(cells, values):
+        raise UserError(f"{source}: '{column}' has {doubt}")
+    return values
+
+
+def _ambiguity(cells: pd.Series, values: pd.Series) -> str:
+    """A cell whose neighbours show that it may be on another scale, with the way on; else ''."""
     percent = cells.str.endswith("%")
     if percent.any() and 0 < values[~percent].max() <= 1:
         line = values[~percent].idxmax()
-        raise UserError(
-            f"{source}: '{column}' has '{cells[percent].iloc[0]}' and '{cells[line]}' "
-            f"(line {line}), which may be a fraction or a percentage. Write them all with %."
+        return (
+            f"'{cells[percent].iloc[0]}' and '{cells[line]}' (line {line}), which may be a "
+            "fraction or a percentage. Write them all with %."
         )
-    return values
+    for mark, other in (",.", ".,"):
+        grouped = cells[cells.str.match(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}(\D|$)")]
+        if len(grouped) and len(others := cells[cells.str.contains(rf"\d[{other}]\d")]):
+            return (
+                f"'{others.iloc[0]}' and '{grouped.iloc[0]}' (line {grouped.index[0]}), which may "
+                "be in thousands. Use one decimal mark, and none between thousands."
+            )
+    return ""
 
 
 def read_text(path: Path) -> str:
@@ -195,7 +212,7 @@ def _split(path: Path, text: str, delimiter: str) -> Iterator[Row]:
     try:
         for cells in reader:
             start, line, last = line, reader.line_num + 1, cells
-            yield start, [cell.strip() for cell in cells]
+            yield start, cells
     except csv.Error as error:
         raise UserError(f"{path}, line {line}: {error}. Is a quote left open?") from None
     if last:
