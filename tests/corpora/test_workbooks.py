@@ -161,6 +161,8 @@ def test_every_visible_sheet_of_a_manifest_is_read(workbook):
     ]
     assert [r.path.name for r in corpus.recordings] == ["p.wav", "c.wav"]
     assert [note.split(": ")[1] for note in corpus.notes[-2:]] == ["Key.", "Old."]
+    again = read_manifest(workbook(Words=patients, Vowels=[patients[0], ["a.wav", "P1"]]))
+    assert "IDs on several sheets, each taken as one person: P1." in again.notes
     with pytest.raises(UserError, match=r"line 2 of 'Old'.*line 2 of 'New'"):
         read_manifest(workbook(Old=old, New=patients))
     with pytest.raises(UserError, match="P1 stands on the sheet 'Controls' and on another"):

@@ -1,7 +1,7 @@
 """A manifest's sheets as one table, under the manifest's own column names."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pandas as pd
@@ -54,7 +54,7 @@ def _name_columns(sheet: pd.DataFrame) -> list[str]:
 
 
 def _mark_controls(sheets: list[pd.DataFrame]) -> list[str]:
-    """On a sheet named for controls, those whom nothing else describes are controls."""
+    """On a sheet named for controls, speakers are controls unless a column says otherwise."""
     notes = []
     for sheet in sheets:
         name = sheet.attrs["sheet"]
@@ -66,7 +66,7 @@ def _mark_controls(sheets: list[pd.DataFrame]) -> list[str]:
                 f"{sheet.attrs['source']}: {some(both)} stands on the sheet '{name}' and on "
                 "another. Give each person an ID of their own."
             )
-        described = sheet.filter(items=["label", "score", "control"]).to_numpy().ravel()
+        described = sheet.filter(items=["label", "control"]).to_numpy().ravel()
         if all(map(is_missing, described)):
             sheet["control"] = "yes"
             notes.append(f"The speakers on the sheet '{name}' are controls.")
@@ -75,8 +75,12 @@ def _mark_controls(sheets: list[pd.DataFrame]) -> list[str]:
 
 def _sheet_notes(sheets: list[pd.DataFrame]) -> list[str]:
     read, about = [sheet.attrs["sheet"] for sheet in sheets], sheets[0].attrs
+    homes = Counter(who for sheet in sheets for who in set(map(fold, sheet["speaker"])))
     names = {
         "Sheets that are read together": read if len(read) > 1 else [],
+        "IDs on several sheets, each taken as one person": sorted(
+            {who for sheet in sheets for who in set(sheet["speaker"]) if homes[fold(who)] > 1}
+        ),
         "Sheets that are not read, having no paths and speakers": [
             name for name in about["other_sheets"] if name not in read
         ],
