@@ -60,3 +60,8 @@ def test_it_agrees_with_a_run(check, tmp_path):
     assert status == 0
     assert f"{len(run.manifest)} usable recordings" in said
     assert told in said
+
+
+def test_an_end_past_the_file_is_shown(check):
+    _, said = check(["4.wav,A,water,,,1500"])
+    assert "1 would be excluded\n  4.wav: " in said
