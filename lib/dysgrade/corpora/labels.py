@@ -88,8 +88,7 @@ def resolve_labels(corpus: Corpus, labels: Labels) -> Corpus:
 def merged_limits(labels: Labels) -> tuple[float, ...]:
     """The limits between the classes of a corpus that `resolve_labels` has accepted."""
     order = labels.classes or _bands(labels.limits)
-    joins = _joins(labels)
-    ends = [label_key(_joined(name, joins)) for name in order]
+    ends = [label_key(merged_label(name, labels)) for name in order]
     return tuple(x for x, (a, b) in zip(labels.limits, pairwise(ends), strict=False) if a != b)
 
 
@@ -180,16 +179,13 @@ def _merges(order: Sequence[str], used: list[str], labels: Labels) -> dict[str, 
     known = {label_key(name): name for name in (*used, *order)}  # the order's spelling wins
     if unknown := [name for name in labels.merge if label_key(name) not in known]:
         raise UserError(f"labels.merge names {some(unknown)}; the classes are {some(order, 20)}.")
-    joins = _joins(labels)
     spelling = {label_key(name): name for name in labels.merge.values()} | known
-    return {key: spelling[label_key(_joined(name, joins))] for key, name in known.items()}
+    return {key: spelling[label_key(merged_label(name, labels))] for key, name in known.items()}
 
 
-def _joins(labels: Labels) -> dict[str, str]:
-    return {label_key(a): b for a, b in labels.merge.items() if label_key(a) != label_key(b)}
-
-
-def _joined(name: str, joins: dict[str, str]) -> str:
+def merged_label(name: str, labels: Labels) -> str:
+    """The class that a label ends in, where it may join one that joins a third."""
+    joins = {label_key(a): b for a, b in labels.merge.items() if label_key(a) != label_key(b)}
     for _ in range(len(joins) + 1):
         if label_key(name) not in joins:
             return name

@@ -7,6 +7,7 @@ from math import isnan, nan
 from pathlib import Path
 
 from dysgrade.corpora.cells import label_key, task_named
+from dysgrade.corpora.labels import merged_label
 from dysgrade.corpora.records import Corpus, Recording, Speaker
 from dysgrade.errors import UserError
 from dysgrade.studies.settings import TASKS, Labels
@@ -54,10 +55,7 @@ def class_of(speaker: Speaker, labels: Labels) -> int | None:
     if not speaker.label:
         scored = labels.limits and not isnan(speaker.score)
         return bisect_right(labels.limits, speaker.score) if scored else None
-    merges = {label_key(a): label_key(b) for a, b in labels.merge.items()}
-    key = label_key(speaker.label)
-    for _ in merges:  # a class may join one that joins a third
-        key = merges.get(key, key)
+    key = label_key(merged_label(speaker.label, labels))
     return {label_key(name): rank for rank, name in enumerate(labels.classes)}.get(key)
 
 

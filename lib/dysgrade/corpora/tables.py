@@ -151,7 +151,9 @@ def read_text(path: Path) -> str:
         _check_size(path, path.stat().st_size)
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.") from None
+        raise UserError(
+            f"{path} is not UTF-8 text. If it is a table, save it as 'CSV UTF-8' or as .xlsx."
+        ) from None
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
 
