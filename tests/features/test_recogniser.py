@@ -1,8 +1,15 @@
 import numpy as np
 import pytest
 
+from dysgrade.features.clip import Clip
 from dysgrade.features.prompts import sounds_alike, spoken_form
-from dysgrade.features.recogniser import WORST_NLL_PER_LETTER, Alphabet, score
+from dysgrade.features.recogniser import (
+    WORST_NLL_PER_LETTER,
+    Alphabet,
+    CtcRecogniser,
+    recogniser,
+    score,
+)
 from dysgrade.features.timing import timing
 from tiny_encoder import VOCABULARY
 
@@ -89,6 +96,28 @@ def test_sounds_alike(heard, prompt, alike):
 def test_a_homophone_sounds_right_and_is_not_exact():
     row = score(emitting("FOR|_"), "four", ALPHABET)
     assert (row["sounds_right"], row["exact"]) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("speech", "known", "reason"),
+    [
+        ("en-GB", "en", ""),
+        ("en", "en_US", ""),
+        ("de-AT", "en", "the speech is in 'de' and the recogniser knows 'en'"),
+    ],
+)
+def test_a_region_does_not_change_the_language(tiny_checkpoint, speech, known, reason):
+    clip = Clip(np.zeros(0), "2", known={"encoded": {"log_posteriors": emitting("TWO|")}})
+    (row,) = recogniser([clip], tiny_checkpoint, speech, known, True, False)
+    assert (row["reason"], row["exact"] == 1) == (reason, not reason)
+
+
+def test_every_row_has_the_declared_columns():
+    ctc, encoded = CtcRecogniser(ALPHABET, frozenset({"en"})), {"log_posteriors": emitting("A|")}
+    scored = ctc.score(encoded, "a", "en")
+    assert {key for key, value in scored.items() if isinstance(value, float)} == set(ctc.columns)
+    unscored = CtcRecogniser(None, ctc.languages).score(encoded, "a", "en")
+    assert unscored.keys() == scored.keys() and "vocab.json" in unscored["reason"]
 
 
 def test_timing():

@@ -8,14 +8,20 @@ from dysgrade.features.devices import using_device
 SUMMARY = "measure new speakers and, given a model, grade them"
 
 
+def seconds(text: str) -> float:
+    from dysgrade.corpora import cells  # imports pandas
+
+    return cells.seconds(text)
+
+
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("path", type=user_path, help="a manifest, a Kaldi folder or one recording")
     parser.add_argument("--model", type=user_path, help="a run's model.json")
     parser.add_argument("--out", type=user_path, required=True, help="receives the report")
     parser.add_argument("--text", default="", help="what one recording says")
     parser.add_argument("--task", default="", help="one recording's vowel or syllable train")
-    parser.add_argument("--start", type=float, help="seconds into one recording")
-    parser.add_argument("--end", type=float)
+    parser.add_argument("--start", type=seconds, help="into one recording, such as 65 or 1:05")
+    parser.add_argument("--end", type=seconds)
     parser.add_argument("--language", help="of the speech, such as en (default: the model's)")
     parser.add_argument("--checkpoint", help="a local copy of the model's checkpoint")
     add_device_option(parser)

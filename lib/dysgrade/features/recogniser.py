@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from dysgrade.features.best_reading import best_ways
 from dysgrade.features.clip import Clip, Row
 from dysgrade.features.names import RECOGNISER_MEASURES
 from dysgrade.features.prompts import readings, sounds_alike
+from dysgrade.features.recognition import score_clips
+from dysgrade.studies.languages import language_of
 
 DELIMITER = "|"
 UNKNOWN = "?"  # one letter that matches none
@@ -51,6 +53,28 @@ class Alphabet:
         return set(words.replace(" ", DELIMITER)) <= self.ids.keys()
 
 
+@dataclass(frozen=True)
+class CtcRecogniser:
+    """Scores a prompt from the posteriors of letters that its encoder's head gives."""
+
+    alphabet: Alphabet | None
+    languages: frozenset[str]
+    closing_delimiter: bool = True
+    undefined_as_zero: bool = False
+    columns: tuple[str, ...] = field(default=RECOGNISER_MEASURES, init=False)
+
+    def score(self, encoded: Row, text: str, language: str) -> Row:
+        if "log_posteriors" not in encoded:
+            return _unscored("the checkpoint has no trained CTC head")
+        if self.alphabet is None:
+            return _unscored("the checkpoint has no vocab.json, which names its letters")
+        conventions = (self.closing_delimiter, self.undefined_as_zero)
+        return score(encoded["log_posteriors"], text, self.alphabet, language, *conventions)
+
+    def unscored(self, reason: str) -> Row:
+        return _unscored(reason)
+
+
 def recogniser(
     clips: Iterable[Clip],
     folder: Path,
@@ -59,29 +83,10 @@ def recogniser(
     closing_delimiter: bool,
     undefined_as_zero: bool,
 ) -> list[Row]:
-    alphabet = Alphabet.of(folder)
-    rows = []
-    for clip in clips:
-        (encoded,) = clip.known.values()
-        if "log_posteriors" not in encoded:
-            row = _unscored("the checkpoint has no trained CTC head")
-        elif alphabet is None:
-            row = _unscored("the checkpoint has no vocab.json, which names its letters")
-        elif language != recogniser_language:
-            row = _unscored(
-                f"the speech is in '{language}' and the recogniser knows '{recogniser_language}'"
-            )
-        else:
-            row = score(
-                encoded["log_posteriors"],
-                clip.text,
-                alphabet,
-                language,
-                closing_delimiter,
-                undefined_as_zero,
-            )
-        rows.append(row)
-    return rows
+    """A row per clip from the checkpoint's CTC head."""
+    languages = frozenset({language_of(recogniser_language)})
+    ctc = CtcRecogniser(Alphabet.of(folder), languages, closing_delimiter, undefined_as_zero)
+    return score_clips(ctc, clips, language)
 
 
 def score(
