@@ -276,6 +276,12 @@ def test_a_second_corpus_is_compared_by_label_or_by_score(words, files, tmp_path
     assert values["score_mae"] == pytest.approx((table.score - table.given_score).abs().mean())
 
 
+@pytest.mark.parametrize("name", ["visit", "visit.dat", "visit.2027-01-05"])
+def test_one_recording_is_read_whatever_its_name(vowels, files, tmp_path, name):
+    path = shutil.copy(own_rows(vowels).query("task == 'a'").path.iloc[0], tmp_path / name)
+    assert files(path, task="a").recordings.reason.tolist() == [""]
+
+
 def test_scores_out_of_ten_give_only_a_correlation_and_say_why(words, files, tmp_path):
     speakers = sorted(set(words.rows.speaker[~words.rows.control]))[::4]
     manifest = words.manifest(tmp_path, speakers, lambda r: r.assign(label="", score=r.score / 10))

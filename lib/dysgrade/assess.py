@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dysgrade.corpora.draft import AUDIO_SUFFIXES
-from dysgrade.corpora.manifest import read_manifest
+from dysgrade.corpora.manifest import ENTRY_FILES, read_manifest
 from dysgrade.corpora.new_speakers import Each, loose_recordings
 from dysgrade.corpora.records import Corpus, Recording, Speaker
 from dysgrade.errors import UserError
@@ -78,13 +78,13 @@ def assess_files(
         raise UserError(
             f"{paths[0]} does not exist. Give a manifest, a Kaldi folder or a recording."
         )
-    if not alone or paths[0].suffix.lower() in AUDIO_SUFFIXES:
+    if not alone or _is_recording(paths[0], bool(text or task)):
         speaker = speaker or (paths[0].stem if alone else "speaker")
         corpus = loose_recordings(paths, speaker, text, task, start, end)
     elif text or task or speaker or start is not None or end is not None:
         raise UserError(
-            "--text, --task, --start and --end describe one recording "
-            f"({', '.join(AUDIO_SUFFIXES)}). A manifest gives them as columns."
+            "--text, --task, --start and --end describe one recording, which needs one of the "
+            "first two. A manifest gives them as columns."
         )
     else:
         corpus = read_manifest(paths[0])
@@ -92,6 +92,13 @@ def assess_files(
         return _assess(
             corpus, lambda r: read_sound(r.path, r.start, r.end), model, language, checkpoint
         )
+
+
+def _is_recording(path: Path, has_prompt: bool) -> bool:
+    """With a prompt, any file but a manifest goes to the decoder, which judges it by content."""
+    suffix = path.suffix.lower()
+    listing = path.is_dir() or suffix in {Path(name).suffix for name in ENTRY_FILES}
+    return not listing and (has_prompt or suffix in AUDIO_SUFFIXES)
 
 
 def assess_arrays(

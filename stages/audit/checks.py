@@ -13,7 +13,6 @@ from dysgrade.archive.run import Run
 from dysgrade.evaluation import audit
 from dysgrade.evaluation.findings import BASELINES, CONFOUNDS, findings
 from dysgrade.evaluation.folds import Partition
-from dysgrade.evaluation.intervals import paired_difference
 from dysgrade.evaluation.metrics import score_table
 from dysgrade.evaluation.predictions import Cohort, class_scores
 from dysgrade.features import sets
@@ -158,7 +157,7 @@ def _paired(run: Run, predictions: dict[str, pd.DataFrame]) -> Iterator[dict[str
         if a in predictions and b in predictions:
             first, second = _level(predictions[a], level), _level(predictions[b], level)
             names = {"a": a, "b": b, "level": level, "metric": metric}
-            yield names | paired_difference(first, second, metric, run.study.seed)
+            yield names | audit.paired_test(first, second, metric, run.study.seed)
 
 
 def _beyond(

@@ -21,7 +21,8 @@ def flagged(people, tables, seed, count=199):
     tests = {
         n: audit.permutation_test(p, people, partition, count, seed) for n, p in procedures.items()
     }
-    return {name for name, test in audit.with_holm(tests).items() if test["flagged"]}
+    weak = {name: audit.weakness(pd.DataFrame(x)) for name, x in tables.items()}
+    return {name for name, test in audit.judge_confounds(tests, weak).items() if test["flagged"]}
 
 
 def clean_tables(speakers, rng):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,10 @@ from dysgrade.evaluation import audit
 from dysgrade.evaluation.findings import findings
 from dysgrade.evaluation.folds import make_partitions
 from dysgrade.models.linear import permuted_scores
+from dysgrade.report.audit_tables import paired_table, permutation_table
 from dysgrade.stages.audit.checks import baseline_problem
 from dysgrade.studies.settings import Folds
+from made_up_predictions import random_table
 from simulated import simulated_cohort
 
 
@@ -62,6 +65,19 @@ def test_predictors_that_few_speakers_have_hide_no_other_confound():
     assert [t["untestable"] for t in confounds.values()] == [audit.CONSTANT, audit.SPARSE, ""]
     assert confounds["age_sex"]["p_holm"] == confounds["age_sex"]["p"]
     assert "No confound" not in said(confounds=confounds)
+    results = SimpleNamespace(audit={"confounds": confounds, "permutation_tests": {}})
+    verdicts = sorted(row[-1] for row in permutation_table(results).rows)
+    assert verdicts == ["cannot be tested"] * 3 + ["confound"]
+
+
+@pytest.mark.parametrize("speakers", [5, 6])
+def test_five_speakers_cannot_tell_two_models_apart(speakers):
+    tables = [random_table(seed, speakers) for seed in (0, 1)]
+    names = {"a": "one", "b": "other", "level": "speaker", "metric": "accuracy"}
+    paired = [names | audit.paired_test(*tables, "accuracy", 0)]
+    (row,) = paired_table(SimpleNamespace(audit={"paired": paired})).rows
+    assert ("one cannot be tested" in said(paired=paired)) == (speakers == 5)
+    assert (row[-1] == "cannot be tested") == (speakers == 5)
 
 
 @pytest.mark.parametrize(("count", "reason"), [(19, audit.TOO_FEW_PERMUTATIONS), (199, "")])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dysgrade.evaluation.folds import Partition, permutations
-from dysgrade.evaluation.intervals import TAILS, resample_weights
+from dysgrade.evaluation.intervals import TAILS, paired_difference, resample_weights
 from dysgrade.evaluation.predictions import Cohort
 
 ALPHA = 0.05
@@ -16,6 +16,7 @@ TIE = 1e-9
 # One speaker is held out and one is in the inner fold, so a third must be left to learn from.
 FEWEST_DIFFERING = 3
 FEWEST_MEASURED = 10  # or half of a small corpus
+FEWEST_PAIRED = 6  # five speakers all favour one side by chance once in 16 times
 SPEAKERS_PER_COVARIATE = 3
 CONSTANT = "absent, or the same for nearly everyone"
 SPARSE = "measured for only a few speakers"
@@ -78,6 +79,14 @@ def judge_confounds(
         reason = "" if test["flagged"] else weak[name] or _out_of_reach(test, rivals)
         judged[name] = test | {"untestable": reason}
     return judged
+
+
+def paired_test(a: pd.DataFrame, b: pd.DataFrame, metric: str, seed: int) -> dict[str, Any]:
+    """`paired_difference` with `untestable`: why it cannot tell two models apart, or ''."""
+    found = paired_difference(a, b, metric, seed)
+    if len(set(a["speaker"]) & set(b["speaker"])) < FEWEST_PAIRED:
+        return found | {"low": None, "high": None, "untestable": TOO_FEW_SPEAKERS}
+    return found | {"untestable": "the metric is undefined" * (found["low"] is None)}
 
 
 def _out_of_reach(test: Mapping[str, Any], rivals: int) -> str:

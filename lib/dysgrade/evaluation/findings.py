@@ -73,18 +73,21 @@ def _models(audit: Mapping[str, Any]) -> Iterator[str]:
 def _comparisons(audit: Mapping[str, Any]) -> Iterator[str]:
     told = set(CONFOUNDS)
     for pair in audit["paired"]:  # the first row of each pair holds its main metric
-        if pair["b"] in told or pair["low"] is None:
+        if pair["b"] in told:
             continue
         told.add(pair["b"])
-        verdict = "cannot be told apart from"
-        if pair["low"] > 0 or pair["high"] < 0:
-            verdict = "is better than" if pair["low"] > 0 else "is worse than"
         other = {
             "fusion_chosen": "the subset that the inner folds choose",
             "fusion_best_branch": "the single branch that the inner folds choose",
             "gated_fusion": "the gated-fusion network",
             "rate": "speaking rate alone",
         }.get(pair["b"], pair["b"])
+        if pair["untestable"]:
+            yield f"{pair['a']} {UNTESTABLE} against {other} ({pair['untestable']})."
+            continue
+        verdict = "cannot be told apart from"
+        if pair["low"] > 0 or pair["high"] < 0:
+            verdict = "is better than" if pair["low"] > 0 else "is worse than"
         yield (
             f"{pair['a']} {verdict} {other}: {pair['level']} {in_sentence(pair['metric'])} "
             f"{pair['difference']:+.3f} ({pair['low']:+.3f} to {pair['high']:+.3f})."

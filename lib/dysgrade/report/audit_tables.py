@@ -46,6 +46,7 @@ def paired_table(results: Results) -> Table:
     for entry in paired:
         pair = [title_of(entry["a"]), title_of(entry["b"]), count(entry["repeats"])]
         difference = with_interval(entry["difference"], [entry["low"], entry["high"]], signed=True)
+        difference = UNTESTABLE if entry.get("untestable") else difference
         by_level = [difference if level == entry["level"] else "" for level in levels]
         named = pair if pair != previous else [""] * len(pair)
         rows.append([*named, METRIC_TITLES[entry["metric"]], *by_level])
