@@ -87,7 +87,7 @@ def baseline_values(run: Run, people: Cohort) -> dict[str, pd.DataFrame]:
         ),
     }
     if study.speech == "prompts":
-        rate = timing_table(study, manifest, read).speaking_rate
+        rate = timing_table(study, manifest, read, run.checkpoints).speaking_rate
         per_recording["rate"] = np.log(rate).to_frame("speaking rate")
     tables = {name: t.groupby(manifest.speaker).mean() for name, t in per_recording.items()}
     female = run.speakers.sex.map({"f": 1.0, "m": 0.0})
