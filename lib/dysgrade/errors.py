@@ -12,3 +12,10 @@ def some(items: Iterable[object], most: int = 5) -> str:
     names = [str(item) for item in items]
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def ask(question: str, options: Iterable[tuple[str, str]]) -> UserError:
+    """An error that lists the options that would settle a doubt, each with what it gives."""
+    return UserError(
+        "\n".join([question, *(f"  {option:<30}  {gives}" for option, gives in options)])
+    )

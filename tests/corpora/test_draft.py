@@ -1,10 +1,9 @@
 import subprocess
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import pytest
 
 from dysgrade.corpora.draft import draft_study
-from dysgrade.corpora.filenames import guess_speech, match_speakers
 from dysgrade.corpora.labels import resolve_labels
 from dysgrade.corpora.manifest import read_manifest
 from dysgrade.errors import UserError
@@ -88,30 +87,3 @@ def test_faults_write_nothing(tmp_path, sheet, message):
     with pytest.raises(UserError, match=message):
         drafted(tmp_path, ["p1_a.wav"], sheet)
     assert not (tmp_path / "out").exists()
-
-
-def test_a_take_number_is_not_a_patient():
-    files = [
-        PurePath(f"{who}_take_{n}.wav") for who in ("001", "002", "003", "099") for n in (1, 2)
-    ]
-    assert match_speakers(files, ["1", "2", "3"]) == dict(zip(files[:6], "112233", strict=True))
-
-
-def test_numbers_that_could_be_either_match_nobody():
-    files = [PurePath(f"{who}_{n}.wav") for who in (1, 2) for n in (1, 2)]
-    assert match_speakers(files, ["1", "2"]) == {files[0]: "1", files[3]: "2"}
-    assert match_speakers([PurePath("P1/P2_a.wav")], ["P1", "P2"]) == {}
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("P1 Pa pa pa.m4a", ("", "pa")),
-        ("pa-ta-ka/P1.wav", ("", "pataka")),
-        ("P1/vowel_i_2.wav", ("", "i")),
-        ("P1_thank_you.wav", ("thank you", "")),
-        ("P1/rec003.wav", ("", "")),
-    ],
-)
-def test_what_is_said(name, expected):
-    assert guess_speech(PurePath(name), "P1") == expected

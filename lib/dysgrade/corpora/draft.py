@@ -4,52 +4,61 @@ import json
 import os
 import re
 from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 import pandas as pd
 
-from dysgrade.corpora.cells import SEXES, YES_NO, choices, label_key, label_number
-from dysgrade.corpora.filenames import guess_speakers, guess_speech, match_speakers, tokens
+from dysgrade.corpora.cells import YES_NO, label_key, label_number
+from dysgrade.corpora.filenames import fields, guess_speech, tokens
 from dysgrade.corpora.folders import walk
-from dysgrade.corpora.tables import numbers, read_table, read_text
+from dysgrade.corpora.path_speakers import guess_speakers, in_control_folder
+from dysgrade.corpora.patient_sheet import healthy_ids, read_patients
+from dysgrade.corpora.sheet_columns import SCALES
+from dysgrade.corpora.sheet_speakers import match_speakers
+from dysgrade.corpora.tables import read_text
 from dysgrade.errors import UserError, some
 from dysgrade.gitignore import ignore_in_git
 
 AUDIO_SUFFIXES = (
-    ".wav", ".flac", ".mp3", ".m4a", ".mp4", ".aac", ".ogg", ".opus", ".webm", ".3gp", ".amr",
-    ".aif", ".aiff",
+    ".wav", ".flac", ".mp3", ".m4a", ".mp4", ".mov", ".aac", ".ogg", ".opus", ".webm", ".nsp",
+    ".3gp", ".3gpp", ".3g2", ".3ga", ".amr", ".awb", ".aif", ".aiff", ".aifc", ".au", ".snd",
+    ".avi", ".bwf", ".caf", ".dss", ".gsm", ".m4b", ".m4v", ".mka", ".mkv", ".mp2", ".mpg",
+    ".mpeg", ".mts", ".nist", ".sph", ".oga", ".ogv", ".spx", ".rf64", ".w64", ".wave", ".weba",
+    ".wma", ".wmv", ".asf", ".ac3", ".ape", ".wv", ".flv", ".voc",
 )  # fmt: skip
+TRANSCRIPTS = (".txt", ".lab", ".TXT", ".LAB")
 MOST_LISTED = 50
-# Words in a sheet's headers, the surest first.
-ID_WORDS = {"id", "code", "speaker", "patient", "subject", "participant"}
-HEADER_WORDS = {
-    "age": ("age",),
-    "sex": ("sex", "gender"),
-    "control": ("control", "healthy"),
-    "score": ("score", "intelligibility", "rating"),
-    "label": ("label", "severity", "grade", "class", "category", "group", "diagnosis"),
-}
-SCALES = (
-    ("none", "normal", "healthy", "control", "slight", "mild", "moderate", "severe", "profound"),
-    ("very low", "low", "mid", "medium", "high", "very high"),
-)
+EXAMPLES = 6
+
+Speakers = dict[PurePath, str]
 
 
-def draft_study(folder: Path, sheet: Path | None, out: Path) -> list[str]:
+@dataclass(frozen=True)
+class Answers:
+    """What the user says where a folder or a sheet could be read in two ways."""
+
+    speaker_at: str = ""
+    group: str = ""
+    tab: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)  # "id", "label" and so on: a header
+
+
+def draft_study(
+    folder: Path, sheet: Path | None, out: Path, answers: Answers | None = None
+) -> list[str]:
     """Write manifest.csv and study.toml into `out`. Returns what was guessed and left over."""
     manifest, study = out / "manifest.csv", out / "study.toml"
     if existing := [str(path) for path in (manifest, study) if os.path.lexists(path)]:
         raise UserError(f"{some(existing)} exists already. Move it, or give another --out.")
-    files = _audio_files(folder)
-    if sheet is None:
-        speakers, rule = guess_speakers(files)
-        patients = pd.DataFrame(index=pd.Index([], dtype=str))
-        lines = [f"With no sheet, the speaker is {rule}."]
-    else:
-        speakers, patients, lines = _match_sheet(files, sheet)
-    if not speakers:
-        raise UserError(f"No file name in {folder} shows its speaker. Give a --sheet.")
-    rows = _rows(folder, speakers, out).join(patients, on="speaker")
+    files, others = _audio_files(folder)
+    answers = answers or Answers()
+    speakers, patients, lines = (
+        _from_sheet(files, sheet, answers) if sheet else _from_paths(files, answers)
+    )
+    rows = _rows(folder, speakers, out).join(patients, on="speaker").fillna("")
     settings, advice = _study(folder, rows)
     out.mkdir(parents=True, exist_ok=True)
     ignore_in_git(out, (manifest.name, study.name))
@@ -58,90 +67,97 @@ def draft_study(folder: Path, sheet: Path | None, out: Path) -> list[str]:
     return [
         f"Drafted {manifest}: {len(rows)} recordings of {rows['speaker'].nunique()} speakers.",
         *lines,
+        _examples(rows.assign(path=list(map(str, speakers)))),
         *_listed("Files that match no one patient", [f for f in files if f not in speakers]),
         *_listed("Patients with no file", sorted(set(patients.index) - set(speakers.values()))),
+        *_listed("Kinds of file that are not taken as recordings", others),
         *_describe_speech(rows),
         *advice,
         f"Check both drafts, which git ignores. Then: dysgrade run {study}",
     ]
 
 
-def _audio_files(folder: Path) -> list[PurePath]:
-    files = [
+def _audio_files(folder: Path) -> tuple[list[PurePath], list[str]]:
+    """The recordings under a folder, and the suffixes of its other files."""
+    found = [
         PurePath(parent.relative_to(folder), name)
         for parent, names in walk(folder)
         for name in names
-        if name.lower().endswith(AUDIO_SUFFIXES)
     ]
+    files = [file for file in found if file.suffix.lower() in AUDIO_SUFFIXES]
     if not files:
         raise UserError(f"{folder} is not a folder with recordings ({some(AUDIO_SUFFIXES)}).")
-    return files
+    others = {file.suffix.lower() or "no suffix" for file in found}
+    return files, sorted(others - {*AUDIO_SUFFIXES, *TRANSCRIPTS, ".csv", ".xlsx"})
 
 
 def _listed(title: str, items: list) -> list[str]:
     return [f"{title} ({len(items)}): {some(items, MOST_LISTED)}"] if items else []
 
 
-def _match_sheet(
-    files: list[PurePath], sheet: Path
-) -> tuple[dict[PurePath, str], pd.DataFrame, list[str]]:
-    """Each file's patient, the patients' manifest columns, and what was guessed."""
-    table = read_table(sheet, ())
-    named = {column for column in table if ID_WORDS & set(tokens(column))}
-    matches = {
-        column: match_speakers(files, table[column])
-        for column in table
-        if column in named or table[column].nunique() >= 0.8 * (table[column] != "").sum()
+def _from_paths(
+    files: list[PurePath], answers: Answers
+) -> tuple[Speakers, pd.DataFrame, list[str]]:
+    """Each file's speaker, the speakers' manifest columns, and what was guessed."""
+    if answers.columns or answers.tab or answers.group:
+        raise UserError("Only --speaker-at works without a --sheet.")
+    speakers, place = guess_speakers(files, answers.speaker_at)
+    patients = {name for file, name in speakers.items() if not in_control_folder(fields(file))}
+    controls = set(speakers.values()) - patients
+    lines = [f"With no sheet, the speaker is at '{place}' in the paths. --speaker-at changes that."]
+    return speakers, _as_controls(controls), lines
+
+
+def _from_sheet(
+    files: list[PurePath], sheet: Path, answers: Answers
+) -> tuple[Speakers, pd.DataFrame, list[str]]:
+    patients, lines = read_patients(sheet, files, answers.tab, answers.columns)
+    speakers = match_speakers(
+        files, patients.index, healthy=healthy_ids(patients), at=answers.speaker_at,
+        group=answers.group,
+    )  # fmt: skip
+    if not speakers:
+        raise UserError(
+            f"No path, such as {files[0]}, surely holds one of the IDs in {sheet} "
+            f"({some(patients.index)}). Name their column with --id, or their place in the paths "
+            "with --speaker-at."
+        )
+    if controls := _unlisted_controls([f for f in files if f not in speakers], patients.index):
+        patients = pd.concat([patients, _as_controls(set(controls.values()))])
+        lines += _listed("Controls that the sheet does not list", sorted(set(controls.values())))
+    return speakers | controls, patients, lines
+
+
+def _unlisted_controls(unmatched: list[PurePath], ids: pd.Index) -> Speakers:
+    """Speakers for the files in a folder of controls. Doubtful ones stay unmatched."""
+    found: Speakers = {}
+    if files := [file for file in unmatched if in_control_folder(fields(file))]:
+        with suppress(UserError):
+            found, _ = guess_speakers(files)
+    taken = set(map(tokens, ids))
+    return {
+        file: f"control-{name}" if name.isdigit() or tokens(name) in taken else name
+        for file, name in found.items()
     }
 
-    def evidence(column: str) -> tuple[int, bool, int]:
-        ids = set(matches[column].values())
-        has_letters = not all(map(str.isdigit, ids))
-        return len(ids) * (1 + (column in named) + has_letters), column in named, len(ids)
 
-    key = max(matches, key=evidence, default="")
-    if not matches.get(key):
-        raise UserError(
-            f"No column of {sheet} ({some(table.columns, 12)}) holds IDs that occur in the "
-            f"recordings' paths, such as {files[0]}. Add such a column."
-        )
-    table = table[table[key] != ""].drop_duplicates()
-    if len(twice := table[table[key].duplicated(keep=False)]):
-        raise UserError(
-            f"{sheet} has different rows for {some(twice[key].unique())} "
-            f"(lines {some(twice.index)}). Keep one row for each patient."
-        )
-    columns, lines = _map_columns(table.drop(columns=key))
-    patients = table[list(columns.values())].set_axis(list(columns), axis=1).set_axis(table[key])
-    return matches[key], patients, [f"The speaker is the sheet's column '{key}'.", *lines]
+def _as_controls(names: set[str]) -> pd.DataFrame:
+    index = pd.Index(sorted(names), dtype=str)
+    return pd.DataFrame({"control": "yes"} if names else {}, index=index)
 
 
-def _map_columns(table: pd.DataFrame) -> tuple[dict[str, str], list[str]]:
-    """The sheet's column for each of the manifest's."""
-    chosen: dict[str, str] = {}
-    problems = {}
-    for role, words in HEADER_WORDS.items():
-        for column in (c for word in words for c in table if word in tokens(c)):
-            if role in chosen or column in chosen.values():
-                continue
-            try:
-                _check_values(table, column, role)
-                chosen[role] = column
-            except UserError as error:
-                problems[column] = f"Not taken as the {role}: {error}"
-    unused = [column for column in table if column not in chosen.values()]
-    lines = [f"The {role} is the column '{column}'." for role, column in chosen.items()]
-    lines += [problems[column] for column in unused if column in problems]
-    return chosen, lines + _listed("Columns that are not used", unused)
-
-
-def _check_values(table: pd.DataFrame, column: str, role: str) -> None:
-    if role in ("age", "score"):
-        numbers(table, column)
-    elif role == "sex":
-        choices(table, column, SEXES)
-    elif role == "control":
-        choices(table, column, YES_NO)
+def _examples(rows: pd.DataFrame) -> str:
+    """A table of a few files from across the folder, with what each got."""
+    last = len(rows) - 1
+    few = rows.iloc[sorted({round(i * last / (EXAMPLES - 1)) for i in range(EXAMPLES)})]
+    table = [("file", "speaker", "prompt", "label")]
+    for row in few.to_dict("records"):
+        prompt = f"[{row['task']}]" if row["task"] else row["text"][:40]
+        grades = filter(None, (row.get("label"), row.get("score")))
+        label = "(control)" if YES_NO.get(row.get("control", "").lower()) else ", ".join(grades)
+        table.append((row["path"], row["speaker"], prompt or "-", label or "-"))
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return "\n".join(f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in table)
 
 
 def _rows(folder: Path, speakers: dict[PurePath, str], out: Path) -> pd.DataFrame:
@@ -152,7 +168,7 @@ def _rows(folder: Path, speakers: dict[PurePath, str], out: Path) -> pd.DataFram
     rows = []
     for file, speaker in speakers.items():
         text, task = guesses[file]
-        beside = [(folder / file).with_suffix(suffix) for suffix in (".txt", ".lab")]
+        beside = [(folder / file).with_suffix(suffix) for suffix in TRANSCRIPTS]
         if transcript := next(filter(Path.is_file, beside), None):
             text, task = " ".join(read_text(transcript).split()), ""
         elif several and sayers[text] == 1:  # a name, more likely than a prompt
@@ -167,7 +183,10 @@ def _describe_speech(rows: pd.DataFrame) -> list[str]:
     lines = _listed("Tasks, from the file names", tasks)
     if texts:
         lines.append(f"Texts, from .txt files or else the file names: {some(texts, 10)}")
-    return lines + _listed("Rows that still need a text or a task", neither)
+    if neither:
+        lines += _listed("Rows that still need a text or a task", neither)
+        lines.append("A passage needs its words: in the manifest, or in a .txt beside the file.")
+    return lines
 
 
 def _study(folder: Path, rows: pd.DataFrame) -> tuple[str, list[str]]:
