@@ -265,6 +265,13 @@ def test_a_workbook_is_read_as_it_is_shown_and_the_outcome_is_printed(init, caps
     assert re.search(r"P2_a.NSP +P2 +\[a\] +mild", printed)
 
 
+def test_a_stray_cell_is_named_and_a_row_of_totals_is_no_patient(init):
+    sheet = "ID,Age,Score\nP1,70,about 80\nP2,71,60\nTotal,141,140\n"
+    with pytest.raises(UserError, match=r"'about 80' \(line 2\).*--score none"):
+        init(TWO, sheet)
+    assert cells(init(TWO, sheet, "--score none"), "age", "score")["P2_a.NSP"] == ("71", "")
+
+
 def test_tabs_with_the_same_patients_stop_it(init):
     book = workbook(Before=["ID,Severity", "P1,mild"], After=["ID,Severity", "P1,severe"])
     with pytest.raises(UserError, match="--tab After"):

@@ -10,7 +10,8 @@ PERSONS = word_set(
     "sub case cases client clients id"
 )
 CONTROLS = word_set(
-    "control controls ctrl ctl ctr hc healthy normals typical kontrolle kontrollen controles controlli"
+    "control controls ctrl ctl ctr hc healthy normals typical "
+    "kontrolle kontrollen controles controlli"
 )
 SITES = word_set("group cohort arm batch study site clinic hospital centre center ward room")
 # Each of these may number its people from 1.

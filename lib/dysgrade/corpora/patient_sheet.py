@@ -9,12 +9,13 @@ import pandas as pd
 from dysgrade.corpora.cells import YES_NO, label_key, texts
 from dysgrade.corpora.filenames import fields, tokens
 from dysgrade.corpora.folders import fold
-from dysgrade.corpora.name_words import CONTROLS
+from dysgrade.corpora.name_words import CONTROLS, word_set
 from dysgrade.corpora.path_speakers import is_control
 from dysgrade.corpora.sheet_columns import NO_COLUMN, id_column, map_columns
 from dysgrade.corpora.tables import NO_VALUE, is_missing, read_tables
 from dysgrade.errors import UserError, ask, some
 
+SUMMARIES = word_set("total totals sum mean average median")  # rows under the patients'
 HEALTHY_LABELS = {"0", "none", "normal", "healthy control", "no dysarthria", *CONTROLS}
 
 
@@ -27,6 +28,8 @@ def read_patients(
     user named for "id", "label" and so on.
     """
     tables = read_tables(sheet, (), tab)
+    if all(table.empty for table in tables):
+        raise UserError(f"{sheet} has a header and no rows.")
     given = {role: _header(tables, role, name) for role, name in columns.items()}
     key = given.pop("id", "")
     paths = {file: fields(file) for file in files}
@@ -54,8 +57,12 @@ def _header(tables: Sequence[pd.DataFrame], role: str, name: str) -> str:
     raise UserError(f"--{role}: there is no column '{name}', only {some(headers, 20)}.")
 
 
+def _is_id(cell: str) -> bool:
+    return not NO_VALUE.fullmatch(cell) and not SUMMARIES.intersection(tokens(cell)[:1])
+
+
 def _check_tabs_apart(sheet: Path, keyed: Sequence[tuple[pd.DataFrame, str]]) -> None:
-    ids = [set(map(tokens, table[column])) - {()} for table, column in keyed]
+    ids = [set(map(tokens, filter(_is_id, table[column]))) for table, column in keyed]
     if len(set().union(*ids)) < sum(map(len, ids)):
         raise ask(
             f"Several tabs of {sheet} list the same IDs. Choose:",
@@ -67,7 +74,7 @@ def _patients(
     table: pd.DataFrame, key: str, given: Mapping[str, str]
 ) -> tuple[pd.DataFrame, list[str]]:
     source, tab = table.attrs["source"], table.attrs["sheet"]
-    table = table[[not NO_VALUE.fullmatch(cell) for cell in table[key]]]
+    table = table[table[key].map(_is_id)]
     columns, lines = map_columns(table.drop(columns=key), given)
     patients = pd.DataFrame({role: table[name] for role, name in columns.items()}, table.index)
     patients = patients.map(lambda cell: "" if is_missing(cell) else cell)

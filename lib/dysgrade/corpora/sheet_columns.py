@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import PurePath
 
 import pandas as pd
@@ -11,7 +12,7 @@ from dysgrade.corpora.filenames import tokens
 from dysgrade.corpora.name_words import PERSONS, word_set
 from dysgrade.corpora.path_speakers import Paths
 from dysgrade.corpora.sheet_speakers import mentions
-from dysgrade.corpora.tables import numbers
+from dysgrade.corpora.tables import is_missing, numbers
 from dysgrade.errors import UserError, ask, some
 
 NO_COLUMN = "none"
@@ -97,6 +98,8 @@ def map_columns(table: pd.DataFrame, given: Mapping[str, str]) -> tuple[dict[str
                 _check_values(table, found[0], role)
                 chosen[role] = found[0]
             except UserError as error:
+                if _suits_some(table, found[0], role):
+                    questions.append(f"{error} Correct that, or give --{role} {NO_COLUMN}.")
                 notes.append(f"Not taken as the {role}: {error}")
         elif near := [c for c in free if HEADER_WORDS[role].intersection(tokens(c))]:
             notes.append(f"Not taken as the {role}: {some(near)}. --{role} can name a column.")
@@ -147,6 +150,15 @@ def _which(table: pd.DataFrame, role: str, columns: Sequence[str]) -> UserError:
     if role != "id":
         options.append((f"--{role} {NO_COLUMN}", "no column"))
     return ask(f"Which column of {table.attrs['source']} is the {role}? Choose:", options)
+
+
+def _suits_some(table: pd.DataFrame, column: str, role: str) -> bool:
+    """Whether a column is the right one with a stray cell, and not of another kind altogether."""
+    for line in table[column][~table[column].map(is_missing)].drop_duplicates().index:
+        with suppress(UserError):
+            _check_values(table.loc[[line]], column, role)
+            return True
+    return False
 
 
 def _check_values(table: pd.DataFrame, column: str, role: str) -> None:
