@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from dysgrade.corpora.labels import merged_limits, resolve_labels, select_speech
 from dysgrade.corpora.records import GENERATED_MARKER, Corpus
 from dysgrade.errors import UserError, some
 from dysgrade.evaluation.folds import make_partitions, official_partition
+from dysgrade.features.audio import EXACT_CODECS
 from dysgrade.gitignore import PARTIAL_FILES, ignore_in_git
 from dysgrade.studies.loading import PUBLIC_RUNS
 from dysgrade.studies.settings import Study
@@ -59,10 +60,9 @@ def open_run(request: Request) -> Iterator[Run]:
         if reading_writes := _is_made_in_stores(study, location):
             locks.enter_context(usage.running(stores, name))
         corpus = _read(request, location)
-        request = replace(request, study=study.spoken_in(corpus.language))
         run = _assemble(request, corpus, survey(corpus, memo, request.workers), checkpoints)
         sections = frozen_sections(run, guard.read_frozen(frozen))
-        guard.check(frozen, sections, request.refreeze)
+        guard.check(frozen, sections, request.refreeze, _lossy_advice(run))
         if not reading_writes:
             locks.enter_context(usage.running(stores, name))
 
@@ -104,6 +104,13 @@ def _check_before_reading(request: Request, frozen: Path) -> None:
     if earlier and not request.study.sets_language:  # the corpus may
         settings["language"] = earlier["settings"].get("language")
     guard.check(frozen, {"settings": settings}, request.refreeze)
+
+
+def _lossy_advice(run: Run) -> str:
+    return (
+        " Lossy recordings (MP3, M4A, Opus) are identified by their bytes, which dysgrade 0.1 did "
+        "not do. If it froze this run and the files are unchanged, refreeze once."
+    ) * (not run.manifest.codec.isin(EXACT_CODECS).all())
 
 
 def _check_name(name: str, study: Study) -> None:
@@ -156,7 +163,7 @@ def _read(request: Request, location: Path) -> Corpus:
 
 
 def _assemble(request: Request, corpus: Corpus, found: Survey, checkpoints: dict[str, Any]) -> Run:
-    study, speakers = request.study, found.speakers
+    study, speakers = request.study.spoken_in(corpus.language), found.speakers
     if found.manifest.empty:
         reasons = some(found.exclusions.reason.unique()) or "none is listed"
         raise UserError(f"No recording is usable ({reasons}). `dysgrade check` lists them.")

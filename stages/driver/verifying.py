@@ -27,11 +27,13 @@ def verify_run(request: Request, network: bool) -> None:
         scratch = Path(folder)
         (scratch / "frozen").mkdir()
         shutil.copy(frozen, scratch / "frozen")  # so the guard checks settings, corpus and models
+        again, recomputed = replace(request, out=scratch, data=data), scratch / "results" / name
         numbers = sorted({*DEFAULT_STAGES, *[7] * network} - {9})
-        run_study(replace(request, out=scratch, data=data), numbers)
-        recomputed = scratch / "results" / name
-        if not network and (results / "network").is_dir():
+        if not network and (results / "network").is_dir():  # the audit reads its predictions
+            run_study(again, [number for number in numbers if number < 7])
             shutil.copytree(results / "network", recomputed / "network")
+            numbers = [number for number in numbers if number > 7]
+        run_study(again, numbers)
         stage(9).main(scratch)
         differences = compare_results(results, recomputed)
     if differences:

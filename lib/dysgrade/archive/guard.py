@@ -42,7 +42,7 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def check(path: Path, sections: Mapping[str, Any], refreeze: bool) -> bool:
+def check(path: Path, sections: Mapping[str, Any], refreeze: bool, advice: str = "") -> bool:
     """Whether the sections match the frozen file. Without `refreeze`, a mismatch is refused."""
     frozen = read_frozen(path)
     if frozen is None:
@@ -56,7 +56,7 @@ def check(path: Path, sections: Mapping[str, Any], refreeze: bool) -> bool:
             f"The run '{path.stem}' was frozen with other values:\n  "
             + "\n  ".join(shown)
             + "\nGive this run a new name (--name, or NAME= for make), or replace the frozen"
-            " run (--refreeze, or REFREEZE=1). Nothing was changed."
+            " run (--refreeze, or REFREEZE=1). Nothing was changed." + advice
         )
     return not changes
 
