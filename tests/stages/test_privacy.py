@@ -84,6 +84,8 @@ def test_refreezing_moves_all_of_our_results_and_none_of_the_users(project, with
     if without_stores:
         shutil.rmtree(project.folder / "stores")
     mine = ["results/mine/notes.csv", "results/mine/choices/thoughts.csv"]
+    if not without_stores:
+        mine += ["results/mine/submission.csv", "results/mine/choices/fusion_mine.csv"]
     intact = plant(project, *mine)
     study = load_study(str(project.folder / "mine.toml"), ["seed=7"])
     with open_run(Request(study, project.folder, refreeze=True)):

@@ -24,6 +24,7 @@ RESULT_NAMES = re.compile(
     """,
     re.VERBOSE,
 )
+STAGE_6_NAMES = ("predictions/", "choices/", "skipped/", "submission", "prompt_curve")
 
 
 def holds_a_run(results: Path) -> bool:
@@ -57,7 +58,13 @@ def steps_in(stores: Path) -> dict[Path, list[str]]:
 def own_results(results: Path, stores: Path) -> list[Path]:
     """The files that a run wrote. corpus.json, by which the folder is known, comes last."""
     listed = {name for names in steps_in(stores).values() for name in names}
-    names = [name for name in _files(results) if name in listed or RESULT_NAMES.fullmatch(name)]
+    # The audit needs every model's step, so after it a look-alike that none lists is the user's.
+    all_listed = STAGE_6_NAMES if any(stores.glob("08_*.h5")) else ()
+    names = [
+        name
+        for name in _files(results)
+        if name in listed or (RESULT_NAMES.fullmatch(name) and not name.startswith(all_listed))
+    ]
     return [results / name for name in sorted(names, key=lambda name: name == "corpus.json")]
 
 
