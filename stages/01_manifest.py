@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from dysgrade.archive.run import Run
-from dysgrade.archive.steps import STORED, Files, Step
-
-from .common.speakers import has_scores
-from .common.steps import step
+from dysgrade.pipeline.old_steps import step
+from dysgrade.pipeline.run import Run
+from dysgrade.pipeline.speakers import has_scores
+from dysgrade.pipeline.steps import STORED, Files, Step
 
 
 def main(run: Run) -> None:

@@ -2,28 +2,27 @@
 
 import pandas as pd
 
-from dysgrade.archive.run import Run
-from dysgrade.archive.steps import Files, Step
-from dysgrade.features import sets
-from dysgrade.features.clip import SAMPLE_RATE
-
-from .common.shards import ensure, load
-from .common.speakers import group_of
-from .common.steps import step
+from dysgrade.audio.clip import SAMPLE_RATE
+from dysgrade.features import feature_set
+from dysgrade.pipeline.old_steps import step
+from dysgrade.pipeline.run import Run
+from dysgrade.pipeline.shards import ensure, load
+from dysgrade.pipeline.speakers import group_of
+from dysgrade.pipeline.steps import Files, Step
 
 
 def main(run: Run) -> None:
-    ensure(run, sets.speech(run.study))
+    ensure(run, feature_set.speech(run.study))
     plan(run).update(lambda: count_per_class(run))
 
 
 def plan(run: Run) -> Step:
-    return step(run, 2, "speech", [sets.speech(run.study)])
+    return step(run, 2, "speech", [feature_set.speech(run.study)])
 
 
 def count_per_class(run: Run) -> Files:
     spans = pd.DataFrame(
-        load(run, sets.speech(run.study), ["tight_start", "tight_end", "fallback"])
+        load(run, feature_set.speech(run.study), ["tight_start", "tight_end", "fallback"])
     )
     spans["seconds"] = (spans.tight_end - spans.tight_start) / SAMPLE_RATE
     spans["long"] = spans.seconds > 4

@@ -4,15 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from dysgrade.archive.run import Run
-from dysgrade.archive.steps import Files
 from dysgrade.archive.stores import read_store
-from dysgrade.features import sets
-from dysgrade.features.audio import read_sound
-from dysgrade.features.clip import SAMPLE_RATE
-
-from .common.shards import ensure, require
-from .common.steps import step
+from dysgrade.audio.clip import SAMPLE_RATE
+from dysgrade.audio.sound import read_sound
+from dysgrade.features import feature_set as sets
+from dysgrade.pipeline.old_steps import step
+from dysgrade.pipeline.run import Run
+from dysgrade.pipeline.shards import ensure, require
+from dysgrade.pipeline.steps import Files
 
 ENVELOPE_SAMPLES = 80  # 5 ms
 

@@ -2,19 +2,18 @@
 
 import pandas as pd
 
-from dysgrade.archive.run import Run
-from dysgrade.archive.steps import Files
-from dysgrade.features import sets
-from dysgrade.features.names import RECOGNISER_MEASURES
-
-from .common.shards import ensure, load
-from .common.steps import step
+from dysgrade.features import feature_set
+from dysgrade.features.recognisers.columns import RECOGNISER_MEASURES
+from dysgrade.pipeline.old_steps import step
+from dysgrade.pipeline.run import Run
+from dysgrade.pipeline.shards import ensure, load
+from dysgrade.pipeline.steps import Files
 
 
 def main(run: Run) -> None:
     for encoder in run.study.encoders:
-        ensure(run, sets.encoded(run.study, encoder, run.checkpoints[encoder.name]))
-    recognisers = sets.recognisers(run.study, run.checkpoints)
+        ensure(run, feature_set.encoded(run.study, encoder, run.checkpoints[encoder.name]))
+    recognisers = feature_set.recognisers(run.study, run.checkpoints)
     for recogniser in recognisers.values():
         ensure(run, recogniser)
     if recognisers:
@@ -22,7 +21,7 @@ def main(run: Run) -> None:
         this.update(lambda: speaker_means(run, recognisers))
 
 
-def speaker_means(run: Run, recognisers: dict[str, sets.FeatureSet]) -> Files:
+def speaker_means(run: Run, recognisers: dict[str, feature_set.FeatureSet]) -> Files:
     means, reasons = [], {}
     for name, recogniser in recognisers.items():
         scores = pd.DataFrame(load(run, recogniser, [*RECOGNISER_MEASURES, "reason"]))

@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from dysgrade.archive.parallel import run_jobs
-from dysgrade.archive.run import Run
-from dysgrade.archive.steps import STORED, Files
 from dysgrade.archive.stores import stream_column
-from dysgrade.features import sets
-from dysgrade.features.reference import distances_from_controls, referenced
-
-from .common.branches import raw_branches, reference_step
-from .common.shards import require
+from dysgrade.features import feature_set
+from dysgrade.features.prompted.reference import distances_from_controls, referenced
+from dysgrade.pipeline.branches import raw_branches, reference_step
+from dysgrade.pipeline.run import Run
+from dysgrade.pipeline.shards import require
+from dysgrade.pipeline.steps import STORED, Files
 
 RECORDINGS_PER_JOB = 600
 LONGEST_FOR_DTW_S = 60  # its cost grows with the square of the length
@@ -58,7 +57,7 @@ def why_no_reference(run: Run, manifest: pd.DataFrame) -> str:
 def dtw(run: Run, manifest: pd.DataFrame) -> pd.Series:
     """Each recording's warping distance from the controls, a few prompts at a time."""
     distances = pd.Series(np.nan, index=manifest.index)
-    if encoded := sets.first_encoded(run.study, run.checkpoints):
+    if encoded := feature_set.first_encoded(run.study, run.checkpoints):
         rows = manifest.assign(row=manifest.groupby("speaker").cumcount())
         rows = rows[
             rows.prompt.isin(rows.prompt[rows.control]) & (rows.duration < LONGEST_FOR_DTW_S)

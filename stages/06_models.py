@@ -5,14 +5,13 @@ from importlib import import_module
 import numpy as np
 
 from dysgrade.archive.keys import key_of, modules_used_by
-from dysgrade.archive.run import Run
-from dysgrade.archive.steps import Files, Step
 from dysgrade.evaluation.predictions import prediction_table, with_speaker_rows
-
-from .common.branches import reference_step
-from .common.speakers import cohort, protocols
-from .common.steps import step
-from .models.tables import Tables
+from dysgrade.models.old_tables import Tables
+from dysgrade.pipeline.branches import reference_step
+from dysgrade.pipeline.old_steps import step
+from dysgrade.pipeline.run import Run
+from dysgrade.pipeline.speakers import cohort, protocols
+from dysgrade.pipeline.steps import Files, Step
 
 # Each model's function in stages/models/, and the estimator's file. A finished one imports neither.
 MODELS = {

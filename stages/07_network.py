@@ -1,10 +1,9 @@
 """Stage 7: the gated-fusion network and its ablations. It runs only when asked for."""
 
-from dysgrade.archive.run import Run
 from dysgrade.errors import UserError, some
-
-from .network.plan import make_plan
-from .network.results import write_results
+from dysgrade.pipeline.network.plan import make_plan
+from dysgrade.pipeline.network.results import write_results
+from dysgrade.pipeline.run import Run
 
 
 def main(run: Run) -> None:
@@ -16,7 +15,7 @@ def main(run: Run) -> None:
     plan = make_plan(run)
     failures = []
     if any(plan.waiting(model) for model in study.network.models):
-        from .network.training import train
+        from dysgrade.pipeline.network.training import train
 
         failures = train(plan)
     for model, status in write_results(plan).items():

@@ -5,14 +5,13 @@ from typing import Any
 
 from dysgrade.archive.files import read_json
 from dysgrade.archive.keys import code_key, predictions_key, provenance
-from dysgrade.archive.run import Run
-from dysgrade.archive.steps import Files, Step
 from dysgrade.archive.stores import read_header
-from dysgrade.features import sets
-
-from .common.shards import require
-from .common.steps import step
-from .driver.running import stage
+from dysgrade.cli.running import stage
+from dysgrade.features import feature_set
+from dysgrade.pipeline.old_steps import step
+from dysgrade.pipeline.run import Run
+from dysgrade.pipeline.shards import require
+from dysgrade.pipeline.steps import Files, Step
 
 ROOMS = ("archive", "corpora", "evaluation", "features", "models", "studies")
 SOURCES = (
@@ -38,9 +37,9 @@ def main(run: Run) -> None:
 
 
 def audit_and_export(run: Run, models: dict[str, Step]) -> Files:
-    from .audit.checks import audit_run
-    from .audit.export import exported_model
-    from .models.own_model import features_of
+    from dysgrade.models.dysgrade.method import features_of
+    from dysgrade.pipeline.audit.checks import audit_run
+    from dysgrade.pipeline.audit.export import exported_model
 
     features = features_of(run) if "dysgrade" in models else None
     audit, baselines = audit_run(run, features)
@@ -52,7 +51,7 @@ def audit_and_export(run: Run, models: dict[str, Step]) -> Files:
 
 
 def provenance_of(run: Run) -> dict[str, Any]:
-    encoded = sets.first_encoded(run.study, run.checkpoints)
+    encoded = feature_set.first_encoded(run.study, run.checkpoints)
     shards = require(run, encoded).values() if encoded else ()
     devices = {(read_header(path) or {})["device"] for path in shards}
     return provenance() | {

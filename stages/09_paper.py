@@ -7,13 +7,13 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from dysgrade.archive.files import write_json
-from dysgrade.archive.usage import gate
-from dysgrade.gitignore import ignore_in_git
-from dysgrade.report import stamp
+from dysgrade.archive.safekeeping.gitignore import ignore_in_git
+from dysgrade.archive.safekeeping.usage import gate
+from dysgrade.paper import stamp
 from dysgrade.studies.loading import PUBLIC_RUNS
 
 if TYPE_CHECKING:
-    from dysgrade.report.chapter import Chapter
+    from dysgrade.paper.chapter import Chapter
 
 
 def main(out: Path, force: bool = False) -> Path | None:
@@ -49,8 +49,8 @@ def key(out: Path, names: list[str]) -> str:
 
 
 def summarise_run(out: Path, name: str) -> "Chapter":
-    from dysgrade.report.chapter import write_chapter
-    from dysgrade.report.results import load_results
+    from dysgrade.paper.chapter import write_chapter
+    from dysgrade.paper.results import load_results
 
     results = load_results(out / "results" / name, out / "frozen" / f"{name}.json")
     write_json(results.folder / "summary.json", results.summary)
@@ -60,7 +60,7 @@ def summarise_run(out: Path, name: str) -> "Chapter":
 def rebuild(
     out: Path, folder: Path, names: list[str], chapter_of: Callable[[str], "Chapter"]
 ) -> None:
-    from dysgrade.report.paper import write_paper
+    from dysgrade.paper.typesetting import write_paper
 
     chapters = [chapter_of(name) for name in names]
     built_from = key(out, names)

@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 from scipy.signal import lfilter
 
-from dysgrade.features.audio import Sound
+from dysgrade.audio.sound import Sound
 
 RATES = (8_000, 16_000, 44_100)
 

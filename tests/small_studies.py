@@ -10,14 +10,14 @@ import soundfile
 
 from dysgrade.archive.parallel import Workers
 from dysgrade.archive.stores import read_store
-from dysgrade.corpora.demo_vowels import generate_demo_vowels
-from dysgrade.corpora.demo_words import generate_demo_words
-from dysgrade.corpora.finding import read_corpus
+from dysgrade.cli.running import run_study, stage
+from dysgrade.corpora.layouts import read_corpus
 from dysgrade.corpora.records import GENERATED_MARKER
-from dysgrade.models.grader import Grader
-from dysgrade.stages.driver.opening import Request, open_run
-from dysgrade.stages.driver.running import run_study, stage
-from dysgrade.stages.models.own_model import features_of
+from dysgrade.corpora.synthetic.demo_vowels import generate_demo_vowels
+from dysgrade.corpora.synthetic.demo_words import generate_demo_words
+from dysgrade.models.dysgrade.grader import Grader
+from dysgrade.models.dysgrade.method import features_of
+from dysgrade.pipeline.opening import Request, open_run
 from dysgrade.studies.demo_vowels import DemoVowels
 from dysgrade.studies.demo_words import DemoWords
 from dysgrade.studies.loading import load_study

@@ -15,9 +15,9 @@ import psutil
 import pytest
 
 from audio_files import voice
+from dysgrade.audio.clip import Clip
 from dysgrade.cli import main
-from dysgrade.features.clip import Clip
-from dysgrade.features.descriptors import egemaps
+from dysgrade.features.voice.descriptors import egemaps
 
 ROOT = Path(__file__).parents[1]
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from dysgrade.evaluation.folds import Partition
 from dysgrade.evaluation.predictions import Cohort
-from dysgrade.features.encoder import load_encoder
-from dysgrade.features.kernels import Packing
+from dysgrade.features.encoders.kernels import Packing
+from dysgrade.features.encoders.wav2vec2 import load_encoder
 from dysgrade.models.network.branches import Backbone
 from dysgrade.models.network.inputs import Utterance
 from dysgrade.models.network.split import make_split

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from dysgrade.errors import UserError
 
 if TYPE_CHECKING:
-    from dysgrade.assess import assess_arrays, assess_files, load_model, write_assessment
+    from dysgrade.assess.assessor import assess_arrays, assess_files, load_model, write_assessment
 
 __all__ = ["UserError", "assess_arrays", "assess_files", "load_model", "write_assessment"]
 
@@ -14,7 +14,7 @@ __all__ = ["UserError", "assess_arrays", "assess_files", "load_model", "write_as
 def __getattr__(name: str) -> Any:
     """Import on first use, so that the command starts at once."""
     if name in __all__:
-        return getattr(import_module("dysgrade.assess"), name)
+        return getattr(import_module("dysgrade.assess.assessor"), name)
     raise AttributeError(f"module 'dysgrade' has no attribute '{name}'")
 
 

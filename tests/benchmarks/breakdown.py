@@ -12,8 +12,8 @@ from benchmarks import encoder, features
 from benchmarks.case import CHECKPOINT
 from benchmarks.record import record, write_table
 from benchmarks.run import data_parser
-from dysgrade.features.checkpoints import locate
-from dysgrade.stages.common import shards
+from dysgrade.features.encoders.checkpoints import locate
+from dysgrade.pipeline import shards
 
 RUNS = 3
 KERNELS = {

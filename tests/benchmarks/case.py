@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from dysgrade.features.audio import read_sound
-from dysgrade.features.clip import Clip
-from dysgrade.features.speech import speech
+from dysgrade.audio.clip import Clip
+from dysgrade.audio.sound import read_sound
+from dysgrade.features.prompted.detector import speech
 from dysgrade.studies.settings import FrontEnd
 
 CHECKPOINT = "facebook/wav2vec2-base-960h"

@@ -9,9 +9,9 @@ import transformers
 
 from benchmarks.case import Case, clips_of, quiet, word_table
 from dysgrade.archive.parallel import Workers, run_jobs
-from dysgrade.features.devices import best_device
-from dysgrade.features.encoder import standardise
-from dysgrade.features.encoding import encode
+from dysgrade.features.encoders.devices import best_device
+from dysgrade.features.encoders.states import encode
+from dysgrade.features.encoders.wav2vec2 import standardise
 
 
 def words(data):

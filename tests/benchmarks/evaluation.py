@@ -8,8 +8,8 @@ from benchmarks.case import Case, quiet
 from benchmarks.plain_evaluation import fit_settings
 from dysgrade.archive.parallel import Workers, run_jobs
 from dysgrade.evaluation.folds import make_partitions
-from dysgrade.models.fusion import fuse
-from dysgrade.stages.models.aaf_lite import REDUCED_BY_PCA, branch_models
+from dysgrade.models.aaf_lite.old import REDUCED_BY_PCA, branch_models
+from dysgrade.models.aaf_lite.weighted_sum import fuse
 from dysgrade.studies.settings import Folds
 from simulated import simulated_cohort
 

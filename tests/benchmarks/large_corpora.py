@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from dysgrade.corpora.demo_words import generate_demo_words, write_corpus
-from dysgrade.corpora.impairment import RATE_HZ, stretch
+from dysgrade.corpora.published.uaspeech import CONTROLS, read_uaspeech
 from dysgrade.corpora.records import GENERATED_MARKER
-from dysgrade.corpora.uaspeech import CONTROLS, read_uaspeech
+from dysgrade.corpora.synthetic.demo_words import generate_demo_words, write_corpus
+from dysgrade.corpora.synthetic.impairment import RATE_HZ, stretch
 from dysgrade.studies.demo_words import DemoWords
 
 SILENCE_S = 0.9  # of each segment

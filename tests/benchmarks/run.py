@@ -14,7 +14,7 @@ import transformers
 from benchmarks import encoder, evaluation, features, training
 from benchmarks.case import CHECKPOINT
 from benchmarks.record import record, write_table
-from dysgrade.features.checkpoints import locate
+from dysgrade.features.encoders.checkpoints import locate
 
 
 def transformers_on(speech_of):

@@ -15,10 +15,10 @@ from torch.nn import functional as F
 
 from benchmarks.case import Case, clips_of
 from dysgrade.evaluation.predictions import Cohort
-from dysgrade.features.devices import best_device
-from dysgrade.features.encoder import load_encoder, standardise
-from dysgrade.features.kernels import Packing
-from dysgrade.features.tracks import tracks
+from dysgrade.features.encoders.devices import best_device
+from dysgrade.features.encoders.kernels import Packing
+from dysgrade.features.encoders.wav2vec2 import load_encoder, standardise
+from dysgrade.features.prompted.tracks import tracks
 from dysgrade.models.network import losses
 from dysgrade.models.network.branches import Backbone
 from dysgrade.models.network.fitting import prepare_device

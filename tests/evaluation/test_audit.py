@@ -6,8 +6,8 @@ import pytest
 
 from dysgrade.evaluation import audit
 from dysgrade.evaluation.folds import make_partitions, official_partition, permutations
-from dysgrade.models.linear import permuted_scores
-from dysgrade.stages.audit.checks import baseline_problem
+from dysgrade.models.dysgrade.nested import permuted_scores
+from dysgrade.pipeline.audit.checks import baseline_problem
 from dysgrade.studies.settings import Folds
 from simulated import simulated_cohort
 

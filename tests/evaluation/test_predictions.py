@@ -7,8 +7,8 @@ import pytest
 from dysgrade.evaluation.folds import make_partitions
 from dysgrade.evaluation.metrics import score_table
 from dysgrade.evaluation.predictions import prediction_table, with_speaker_rows
-from dysgrade.models import linear
-from dysgrade.models.candidates import SINGLE
+from dysgrade.models.dysgrade import nested
+from dysgrade.models.dysgrade.candidates import SINGLE
 from dysgrade.studies.settings import Folds
 from simulated import simulated_cohort
 
@@ -41,7 +41,7 @@ def test_a_model_of_classes_scores_the_way_the_truth_runs(slope):
 def test_the_linear_model_scores_and_grades_either_way(slope):
     people, partition = cohort_and_folds(slope)
     features = pd.DataFrame({"values:x": people.scores})
-    table, _ = linear.cross_validate(linear.Problem(people, features, False, SINGLE), partition)
+    table, _ = nested.cross_validate(nested.Problem(people, features, False, SINGLE), partition)
     found = score_table(table)
     assert found["pearson"] > 0.95 and found["accuracy"] > 0.7
 

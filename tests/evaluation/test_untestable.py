@@ -11,9 +11,9 @@ import pytest
 from dysgrade.evaluation import audit
 from dysgrade.evaluation.findings import findings
 from dysgrade.evaluation.folds import make_partitions
-from dysgrade.models.linear import permuted_scores
-from dysgrade.report.audit_tables import paired_table, permutation_table
-from dysgrade.stages.audit.checks import baseline_problem
+from dysgrade.models.dysgrade.nested import permuted_scores
+from dysgrade.paper.tables.audit import paired_table, permutation_table
+from dysgrade.pipeline.audit.checks import baseline_problem
 from dysgrade.studies.settings import Folds
 from made_up_predictions import random_table
 from simulated import simulated_cohort

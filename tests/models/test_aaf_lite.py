@@ -5,8 +5,8 @@ from sklearn.neighbors import NearestCentroid
 
 from benchmarks.plain_evaluation import plain_fold
 from dysgrade.evaluation.folds import make_partitions
-from dysgrade.models import fusion, session
-from dysgrade.models.logistic import logistic_probabilities
+from dysgrade.models.aaf_lite import gaussian_rule, weighted_sum
+from dysgrade.models.solvers.logistic import logistic_probabilities
 from dysgrade.studies.settings import Folds
 from simulated import noisy_features, simulated_cohort
 
@@ -28,7 +28,7 @@ def test_the_gaussian_rule_is_the_nearest_class_mean_in_one_dimension():
     rng = np.random.default_rng(0)
     y = np.array([0, 0, 0, 1, 1, 3, 3, 3])
     x, test = noisy_features(y, 1, rng), rng.normal(0, 2, (50, 1))
-    (p,) = session.gaussian_rule(x, y[None], test, 4)
+    (p,) = gaussian_rule.gaussian_rule(x, y[None], test, 4)
     np.testing.assert_array_equal(p.argmax(1), NearestCentroid().fit(x, y).predict(test))
     assert not p[:, 2].any()
 
@@ -36,7 +36,7 @@ def test_the_gaussian_rule_is_the_nearest_class_mean_in_one_dimension():
 def test_the_gaussian_rule_on_a_worked_case():
     # Means 1 and 5, pooled variance 4 / 2: at 2 the scores are -0.25 and -2.25.
     x, y = np.array([[0.0], [2], [4], [6]]), np.array([[0, 0, 1, 1]])
-    p = session.gaussian_rule(x, y, np.array([[2.0]]), 2)
+    p = gaussian_rule.gaussian_rule(x, y, np.array([[2.0]]), 2)
     assert p[0, 0, 0] == pytest.approx(1 / (1 + np.exp(-2)))
 
 
@@ -46,10 +46,10 @@ def test_session_nested_equals_a_plain_loop(scheme):
     candidates = [noisy_features(y, width, rng, 0.6) for width in (1, 1, 2, 1)]
     partition = make_partitions(y, Folds(scheme=scheme), 0)[0]
     labels, part = np.array([y, rng.permutation(y)]), partition.part
-    probabilities, chosen = session.nested(candidates, labels, partition, 4)
+    probabilities, chosen = gaussian_rule.nested(candidates, labels, partition, 4)
 
     def predict(x, labels, train, test):
-        return session.gaussian_rule(x[train], labels[None, train], x[test], 4)[0]
+        return gaussian_rule.gaussian_rule(x[train], labels[None, train], x[test], 4)[0]
 
     for index, labelled in enumerate(labels):
         for outer in partition.tested:
@@ -75,13 +75,15 @@ def fast_fold(branches, people, labels, partition, outer):
     for name, (variants, pca) in branches.items():
         options = np.concatenate(
             [
-                fusion.variant_probabilities(x, people.owner, labels[None], only, 3, pca)[0, 0]
+                weighted_sum.variant_probabilities(x, people.owner, labels[None], only, 3, pca)[
+                    0, 0
+                ]
                 for x in variants
             ]
         )
-        settings.append(fusion.best_of(options[:, ~test], y[~test])[0])
+        settings.append(weighted_sum.best_of(options[:, ~test], y[~test])[0])
         chosen[name] = options[settings[-1]]
-    return settings, fusion.fuse(chosen, y, test)
+    return settings, weighted_sum.fuse(chosen, y, test)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier
 
-from dysgrade.models.hyb_dysnet import Ensemble, fit_ensemble, oversample, vote
+from dysgrade.models.hyb_dysnet.ensemble import Ensemble, fit_ensemble, oversample, vote
 
 
 def blobs(counts, width=12, seed=0):

@@ -9,8 +9,8 @@ import pytest
 
 from dysgrade.archive.files import read_json
 from dysgrade.cli import main
-from dysgrade.corpora.demo_words import generate_demo_words
-from dysgrade.corpora.uaspeech import read_uaspeech
+from dysgrade.corpora.published.uaspeech import read_uaspeech
+from dysgrade.corpora.synthetic.demo_words import generate_demo_words
 from dysgrade.studies.demo_words import DemoWords
 
 STUDY = """

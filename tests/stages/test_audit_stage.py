@@ -6,7 +6,7 @@ import pandas as pd
 from dysgrade.archive.files import read_csv, read_json
 from dysgrade.evaluation import audit
 from dysgrade.evaluation.metrics import score_table
-from dysgrade.stages.audit import checks
+from dysgrade.pipeline.audit import checks
 
 INTELLIGIBILITY = {"Very Low": 10, "Low": 40, "Mid": 60, "High": 90}
 

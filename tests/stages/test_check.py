@@ -3,7 +3,7 @@ import pytest
 import soundfile
 
 from dysgrade.cli import main
-from dysgrade.stages.driver.opening import Request, open_run
+from dysgrade.pipeline.opening import Request, open_run
 from dysgrade.studies.loading import load_study
 
 ROWS = ["0.wav,A,water,,mild", "1.wav,B,water,,MILD", "2.wav,C,up,,severe", "3.wav,D,up,,Severe"]

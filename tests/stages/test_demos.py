@@ -5,7 +5,7 @@ import pandas as pd
 
 from dysgrade.archive.files import read_csv, read_json
 from dysgrade.cli import main
-from dysgrade.models.hyb_dysnet import Ensemble
+from dysgrade.models.hyb_dysnet.ensemble import Ensemble
 
 
 def run(study, out, *settings, stages=(1, 2, 3, 4, 5, 6, 8)):

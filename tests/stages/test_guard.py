@@ -11,14 +11,14 @@ from pydantic import BaseModel, ValidationError
 from dysgrade.archive import guard
 from dysgrade.archive.files import read_csv, read_json, write_json
 from dysgrade.archive.keys import key_of
-from dysgrade.archive.steps import Step
 from dysgrade.cli import main
-from dysgrade.corpora import finding
+from dysgrade.cli.running import stage
+from dysgrade.corpora import layouts
 from dysgrade.errors import UserError
-from dysgrade.features.checkpoints import Checkpoint
-from dysgrade.stages.driver.opening import Request, frozen_sections, open_run
-from dysgrade.stages.driver.running import stage
-from dysgrade.stages.driver.uses import keyed_stores
+from dysgrade.features.encoders.checkpoints import Checkpoint
+from dysgrade.pipeline.opening import Request, frozen_sections, open_run
+from dysgrade.pipeline.steps import Step
+from dysgrade.pipeline.uses import keyed_stores
 from dysgrade.studies.loading import PUBLIC_RUNS, load_study
 from dysgrade.studies.settings import Study
 
@@ -84,7 +84,7 @@ def as_run(run, study):
 def test_a_setting_that_changes_a_key_changes_the_frozen_file(opened, monkeypatch, name):
     asked = {}
     monkeypatch.setattr(Step, "is_current", lambda s: asked.setdefault((s.stage, s.name), s.key))
-    monkeypatch.setattr("dysgrade.stages.common.shards.read_header", lambda path: {})
+    monkeypatch.setattr("dysgrade.pipeline.shards.read_header", lambda path: {})
 
     def keys(run):
         asked.clear()
@@ -135,8 +135,8 @@ def test_extra_features_are_frozen_and_compared_and_an_older_file_passes(project
 
 def test_the_corpus_gives_the_language_unless_the_study_does(project, monkeypatch, capsys):
     assert project.run("--set", "language=en-GB", stages=[1]) == 0  # the frozen run's own
-    read = finding.read_corpus
-    monkeypatch.setattr(finding, "read_corpus", lambda *a: replace(read(*a), language="es_ES"))
+    read = layouts.read_corpus
+    monkeypatch.setattr(layouts, "read_corpus", lambda *a: replace(read(*a), language="es_ES"))
     for _ in range(2):
         assert project.run("--name", "spanish", stages=[1]) == 0
     assert read_json(project.folder / "results/spanish/corpus.json")["language"] == "es"

@@ -11,8 +11,8 @@ from dysgrade.archive.memo import Memo
 from dysgrade.cli import clean as command
 from dysgrade.cli import main
 from dysgrade.errors import UserError
-from dysgrade.stages.driver.opening import Request, open_run
-from dysgrade.stages.network.plan import make_plan
+from dysgrade.pipeline.network.plan import make_plan
+from dysgrade.pipeline.opening import Request, open_run
 from dysgrade.studies.loading import load_study
 from in_git import seen_by_git
 
@@ -59,7 +59,8 @@ def test_rules_that_hide_a_whole_folder_are_left_as_they_are(project):
 
 def test_fetch_hides_its_own_corpus_alone(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "dysgrade.corpora.download.fetch_corpus", lambda _, to: write_bytes(to / "a.wav", b"")
+        "dysgrade.corpora.published.download.fetch_corpus",
+        lambda _, to: write_bytes(to / "a.wav", b""),
     )
     write_bytes(tmp_path / "data/mine.csv", b"")
     assert main(["fetch", "minsk", "--out", str(tmp_path)]) == 0

@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 
 from dysgrade.cli.options import add_device_option, user_path
-from dysgrade.features.devices import using_device
+from dysgrade.features.encoders.devices import using_device
 
 SUMMARY = "measure new speakers and, given a model, grade them"
 
 
 def seconds(text: str) -> float:
-    from dysgrade.corpora import cells  # imports pandas
+    from dysgrade.corpora.sheets import cells
 
     return cells.seconds(text)
 
@@ -28,9 +28,9 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> None:
-    from dysgrade.archive.outputs import check_outputs
-    from dysgrade.assess import assess_files
-    from dysgrade.report.assessment import OUTPUTS, summary, write_assessment
+    from dysgrade.archive.safekeeping.outputs import check_outputs
+    from dysgrade.assess.assessor import assess_files
+    from dysgrade.assess.report.assessment import OUTPUTS, summary, write_assessment
 
     check_outputs(options.out, OUTPUTS)  # before the slow part
     described = ("text", "task", "start", "end", "language", "checkpoint")

@@ -9,7 +9,7 @@ from dysgrade.cli.options import user_path
 from dysgrade.errors import UserError, some
 
 if TYPE_CHECKING:
-    from dysgrade.stages.driver.checking import Rehearsal
+    from dysgrade.pipeline.checking import Rehearsal
 
 SUMMARY = "show what a run would use, what it would exclude and why, and whether it would stop"
 
@@ -27,8 +27,8 @@ def add_options(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> None:
     import tempfile
 
-    from dysgrade.corpora import finding
-    from dysgrade.stages.driver.checking import rehearse, usual_studies
+    from dysgrade.corpora import layouts
+    from dysgrade.pipeline.checking import rehearse, usual_studies
     from dysgrade.studies.loading import load_study
 
     is_study = options.path.suffix.lower() == ".toml"
@@ -36,12 +36,12 @@ def main(options: Namespace) -> None:
         raise UserError(f"{options.path} is a study already. Leave out --study.")
     name = str(options.path) if is_study else options.study
     chosen = load_study(name, options.set) if name else None
-    source = chosen.corpus if chosen else finding.recognise_layout(options.path)
-    path = finding.default_location(source, Path()) if is_study else options.path
+    source = chosen.corpus if chosen else layouts.recognise_layout(options.path)
+    path = layouts.default_location(source, Path()) if is_study else options.path
     if path is None:
         raise UserError(f"{name} names no corpus. Give both: dysgrade check PATH --study {name}")
     with tempfile.TemporaryDirectory() as scratch:
-        corpus = finding.read_corpus(source, path, Path(scratch, "unpacked"))
+        corpus = layouts.read_corpus(source, path, Path(scratch, "unpacked"))
         usual = (load_study(fitting, options.set) for fitting in usual_studies(source, corpus))
         for study in [chosen] if chosen else usual:
             rehearsal = rehearse(study, corpus, Path(scratch))
@@ -55,7 +55,7 @@ def main(options: Namespace) -> None:
 
 
 def _describe(rehearsal: "Rehearsal") -> Iterator[str]:
-    from dysgrade.stages.common.speakers import group_of
+    from dysgrade.pipeline.speakers import group_of
 
     manifest, speakers = rehearsal.found.manifest, rehearsal.found.speakers
     heard = speakers[speakers.recordings > 0].sort_values("rank", kind="stable")

@@ -10,7 +10,7 @@ from dysgrade.cli.options import user_path
 from dysgrade.errors import UserError, some
 
 if TYPE_CHECKING:
-    from dysgrade.archive.cleaning import Cleaning
+    from dysgrade.archive.safekeeping.cleaning import Cleaning
 
 SUMMARY = "list and delete what no current run uses, such as a withdrawn patient's features"
 MOST_LISTED = 5  # of one folder's files
@@ -22,7 +22,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> None:
-    from dysgrade.archive.cleaning import clean
+    from dysgrade.archive.safekeeping.cleaning import clean
 
     if not options.out.is_dir():
         raise UserError(f"{options.out} is no folder. Give the --out of your runs.")

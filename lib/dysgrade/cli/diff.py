@@ -14,6 +14,6 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> None:
-    from dysgrade.stages.driver.comparing import compare_runs
+    from dysgrade.pipeline.comparing import compare_runs
 
     print(*compare_runs(options.out, *options.runs), sep="\n")

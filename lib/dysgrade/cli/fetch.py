@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from dysgrade.archive.safekeeping.gitignore import ignore_in_git
 from dysgrade.cli.options import user_path
-from dysgrade.gitignore import ignore_in_git
 
 SUMMARY = "build a public corpus under data/ from its owner's repository"
 
@@ -15,7 +15,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> None:
-    from dysgrade.corpora.download import fetch_corpus
+    from dysgrade.corpora.published.download import fetch_corpus
 
     data, unfinished = options.out / "data", f".{options.corpus}.partial"
     ignore_in_git(data, [unfinished, f"{unfinished}.lock"])

@@ -29,7 +29,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> None:
-    from dysgrade.corpora.draft import Answers, draft_study
+    from dysgrade.corpora.user.drafts.draft import Answers, draft_study
 
     columns = {column: header for column in COLUMNS if (header := getattr(options, column))}
     answers = Answers(options.speaker_at, options.group, options.tab, columns)

@@ -12,7 +12,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> None:
-    from dysgrade.features.checkpoints import locate
+    from dysgrade.features.encoders.checkpoints import locate
 
     for checkpoint in sorted({e.checkpoint for study in studies(options) for e in study.encoders}):
         print(f"{checkpoint}: {locate(checkpoint)[1]}")

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dysgrade.errors import UserError
-from dysgrade.features.devices import DEVICES
+from dysgrade.features.encoders.devices import DEVICES
 
 if TYPE_CHECKING:
-    from dysgrade.stages.driver.opening import Request
+    from dysgrade.pipeline.opening import Request
     from dysgrade.studies.settings import Study
 
 
@@ -51,7 +51,7 @@ def add_device_option(parser: ArgumentParser) -> None:
 def requests(options: Namespace, needs_labels: bool) -> "list[Request]":
     """One request for each study that the options name."""
     from dysgrade.archive.parallel import Workers
-    from dysgrade.stages.driver.opening import Request
+    from dysgrade.pipeline.opening import Request
 
     if not options.study and (options.data or options.name):
         raise UserError("--data and --name need a study, such as 'words' or 'vowels' (STUDY=).")
@@ -62,7 +62,7 @@ def requests(options: Namespace, needs_labels: bool) -> "list[Request]":
 
 def studies(options: Namespace) -> "list[Study]":
     """The named study, or else the demos and every built-in one whose corpus is at hand."""
-    from dysgrade.corpora import finding
+    from dysgrade.corpora import layouts
     from dysgrade.studies.loading import built_in_studies, load_study
 
     if options.study:
@@ -71,5 +71,5 @@ def studies(options: Namespace) -> "list[Study]":
     return [
         load_study(name, options.set)
         for name, source in sources.items()
-        if finding.is_generated(source) or finding.default_location(source, options.out)
+        if layouts.is_generated(source) or layouts.default_location(source, options.out)
     ]

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from dysgrade.cli.options import add_study_options, add_work_options, requests
-from dysgrade.features.devices import using_device
+from dysgrade.features.encoders.devices import using_device
 
 SUMMARY = "run a study, from recordings to the paper"
 
@@ -15,7 +15,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> None:
-    from dysgrade.stages.driver.running import DEFAULT_STAGES, build_paper, run_study
+    from dysgrade.cli.running import DEFAULT_STAGES, build_paper, run_study
 
     asked = [options.stage] if options.stage else DEFAULT_STAGES
     if numbers := [number for number in asked if number != 9]:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from dysgrade.cli.options import add_study_options, add_work_options, requests
-from dysgrade.features.devices import using_device
+from dysgrade.features.encoders.devices import using_device
 
 SUMMARY = "recompute a run in a scratch folder and compare its results"
 
@@ -14,7 +14,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> None:
-    from dysgrade.stages.driver.verifying import verify_run
+    from dysgrade.cli.verifying import verify_run
 
     for request in requests(options, needs_labels=True):
         with using_device(options.device):

@@ -8,9 +8,9 @@ from itertools import groupby, pairwise
 from math import isnan
 from statistics import fmean
 
-from dysgrade.corpora.cells import label_key, label_number
 from dysgrade.corpora.folders import fold
 from dysgrade.corpora.records import Corpus, Exclusion, Speaker
+from dysgrade.corpora.sheets.cells import label_key, label_number
 from dysgrade.errors import UserError, some
 from dysgrade.studies.settings import TASKS, Labels, Speech
 

@@ -8,12 +8,12 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from dysgrade.features import sets
-from dysgrade.features.checkpoints import Checkpoint
-from dysgrade.features.clip import Row
-from dysgrade.features.names import ORIGINAL_SCORES, RECOGNISER_MEASURES
-from dysgrade.features.profile import speaker_profile
-from dysgrade.features.timing import timing
+from dysgrade.audio.clip import Row
+from dysgrade.features import feature_set as sets
+from dysgrade.features.encoders.checkpoints import Checkpoint
+from dysgrade.features.prompted.timing import timing
+from dysgrade.features.recognisers.columns import ORIGINAL_SCORES, RECOGNISER_MEASURES
+from dysgrade.features.voice.profile import speaker_profile
 from dysgrade.studies.settings import Study
 
 # Gives a feature set's rows, one per recording, with at least the named columns.

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from dysgrade.features.clip import Clip, Row
-from dysgrade.features.sets import FeatureSet
+from dysgrade.audio.clip import Clip, Row
+from dysgrade.features.feature_set import FeatureSet
 
 
 class Measurements:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from dysgrade.errors import UserError
 from dysgrade.studies.settings import Study
 
-FOLDER = Path(__file__).parent
+FOLDER = Path(__file__).with_name("built_in")
 # Runs on generated and public corpora. Only these may be tracked by git.
 PUBLIC_RUNS = ("demo-words", "demo-vowels", "speechocean", "minsk")
 

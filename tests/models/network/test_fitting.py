@@ -3,10 +3,10 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from dysgrade.archive.training import FoldFolder
 from dysgrade.models.network.branches import LearnedBranch
 from dysgrade.models.network.fitting import Budget, FoldFailed, fit_fold
 from dysgrade.models.network.trainer import Trainer
+from dysgrade.pipeline.network.fold_folder import FoldFolder
 from toy_fold import toy_fold
 
 

@@ -6,8 +6,8 @@ import torch
 import transformers
 from torch.nn import functional as F
 
-from dysgrade.features.encoder import Encoder
-from dysgrade.features.kernels import Packing
+from dysgrade.features.encoders.kernels import Packing
+from dysgrade.features.encoders.wav2vec2 import Encoder
 from dysgrade.models.network.branches import Backbone, Block, LearnedBranch, TrackBranch
 from dysgrade.models.network.inputs import Utterance, track_statistics
 from dysgrade.models.network.model import GatedFusion, make_branches, surviving_branches

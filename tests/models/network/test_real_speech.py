@@ -1,14 +1,14 @@
 import numpy as np
 import torch
 
-from dysgrade.archive.training import FoldFolder
-from dysgrade.features.audio import read_sound
-from dysgrade.features.encoder import standardise
-from dysgrade.features.tracks import segmental_track, suprasegmental_track
+from dysgrade.audio.sound import read_sound
+from dysgrade.features.encoders.wav2vec2 import standardise
+from dysgrade.features.prompted.tracks import segmental_track, suprasegmental_track
 from dysgrade.models.network.fitting import Budget, fit_fold
 from dysgrade.models.network.inputs import Utterance
 from dysgrade.models.network.split import make_split
 from dysgrade.models.network.trainer import Fold
+from dysgrade.pipeline.network.fold_folder import FoldFolder
 from dysgrade.studies.network import VARIANTS, Network
 from toy_fold import leave_one_out, toy_cohort
 

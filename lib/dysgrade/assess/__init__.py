@@ -1,0 +1,1 @@
+"""Measure and grade new speakers."""

@@ -1,0 +1,1 @@
+"""An assessment as a page, tables and TextGrids."""

@@ -1,0 +1,1 @@
+"""Recordings as samples: decoding, spans and spectra."""

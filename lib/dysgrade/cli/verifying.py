@@ -1,0 +1,45 @@
+"""`dysgrade verify`: recompute a run from its recordings and compare it with results/."""
+
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from dysgrade.archive.comparison import compare_results
+from dysgrade.cli.running import DEFAULT_STAGES, run_study, stage
+from dysgrade.corpora.layouts import is_generated
+from dysgrade.errors import UserError
+from dysgrade.pipeline.opening import Request, corpus_location
+
+MOST_SHOWN = 20
+TREES = "\nOn another kind of processor, rounding alone moves hyb_dysnet. See docs/archive.md."
+
+
+def verify_run(request: Request, network: bool) -> None:
+    name = request.run_name
+    frozen, results = request.out / "frozen" / f"{name}.json", request.out / "results" / name
+    if not frozen.is_file() or not (results / "summary.json").is_file():
+        raise UserError(f"There is no finished run '{name}' in {request.out} to verify.")
+    generated = is_generated(request.study.corpus)
+    data = request.data if generated else corpus_location(request)
+    with tempfile.TemporaryDirectory(prefix="dysgrade-verify-") as folder:
+        scratch = Path(folder)
+        (scratch / "frozen").mkdir()
+        shutil.copy(frozen, scratch / "frozen")  # so the guard checks settings, corpus and models
+        again, recomputed = replace(request, out=scratch, data=data), scratch / "results" / name
+        numbers = sorted({*DEFAULT_STAGES, *[7] * network} - {9})
+        if not network and (results / "network").is_dir():  # the audit reads its predictions
+            run_study(again, [number for number in numbers if number < 7])
+            shutil.copytree(results / "network", recomputed / "network")
+            numbers = [number for number in numbers if number > 7]
+        run_study(again, numbers)
+        stage(9).main(scratch)
+        differences = compare_results(results, recomputed)
+    if differences:
+        raise UserError(
+            f"'{name}' does not reproduce. Differences, stored -> recomputed ({len(differences)}):"
+            + "".join(f"\n  {line}" for line in differences[:MOST_SHOWN])
+            + TREES * any("hyb_dysnet" in line for line in differences)
+        )
+    skipped = "" if network or not (results / "network").is_dir() else " Stage 7 was not rerun."
+    print(f"'{name}' reproduces within the tolerances.{skipped}")

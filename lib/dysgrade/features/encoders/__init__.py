@@ -1,0 +1,1 @@
+"""An encoder turns speech into states."""

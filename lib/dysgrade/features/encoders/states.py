@@ -1,0 +1,145 @@
+"""The one encoder pass: hidden-state statistics, middle-layer frames and letter posteriors."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
+from dysgrade.features.encoders.devices import best_device, turn_on_device
+from dysgrade.features.encoders.kernels import prefers_onednn
+from dysgrade.features.encoders.wav2vec2 import Encoder, PlainEncoder, load_encoder, preparation
+
+FRAME_HOP = 320  # samples
+FRAME_WIDTH = 400
+BATCH_SAMPLES = {"cpu": 12 * SAMPLE_RATE, "cuda": 240 * SAMPLE_RATE}
+LONGEST_PIECE = 30 * SAMPLE_RATE  # the checkpoints were trained on nothing much longer
+VOWEL_SAMPLES = 5 * SAMPLE_RATE
+
+_loading = threading.Lock()
+
+
+@torch.inference_mode()
+def encode(
+    clips: Iterable[Clip],
+    folder: Path,
+    revision: str,
+    precision: str,
+    window_s: float | None,
+    prompted: bool,
+    keep_frames: bool,
+) -> list[Row]:
+    """Prompted speech is heard over its tight span, and a vowel for its first five seconds."""
+    device, prepare = best_device(), preparation(folder)
+    with _loading, turn_on_device():
+        encoder = _loaded(folder, revision, precision, device)
+    window = round(window_s * SAMPLE_RATE) if window_s else None
+    waves = [
+        prepare(clip.span()[:window] if prompted else clip.audio[:VOWEL_SAMPLES]) for clip in clips
+    ]
+    # A layer-norm model is given a mask with its padding, which equals no padding.
+    pad_to = window if getattr(encoder.config, "feat_extract_norm", "") == "group" else None
+    head = encoder.head if prompted else None
+
+    def measure(batch: Sequence[int]) -> list[Row]:
+        states = _states(encoder, [waves[index] for index in batch], pad_to)
+        return [_summarise(layers, head, keep_frames) for layers in states]
+
+    lengths = [pad_to or len(wave) for wave in waves]
+    return _in_batches(measure, lengths, BATCH_SAMPLES[device.type])
+
+
+def pieces(wave: np.ndarray) -> list[np.ndarray]:
+    """Cut a long recording at its quietest moments, so that the pieces' frames join exactly."""
+    cuts = [0]
+    while len(wave) - cuts[-1] > LONGEST_PIECE:
+        first = cuts[-1] + LONGEST_PIECE // 3
+        energy = np.square(wave[first : first + LONGEST_PIECE // 2]).reshape(-1, FRAME_HOP).sum(1)
+        smoothed = np.convolve(energy, np.ones(9), mode="valid")
+        cuts.append(first + (int(smoothed.argmin()) + 4) * FRAME_HOP)
+    return [wave[a : b + FRAME_WIDTH - FRAME_HOP] for a, b in pairwise([*cuts, len(wave)])]
+
+
+@lru_cache(maxsize=1)
+def _loaded(
+    folder: Path, revision: str, precision: str, device: torch.device
+) -> Encoder | PlainEncoder:
+    # cuDNN's default of TF32 would move posteriors by more than the stated tolerance.
+    torch.backends.cudnn.allow_tf32 = False
+    encoder = load_encoder(folder, device, precision)
+    if isinstance(encoder, Encoder) and device.type == "cpu":
+        encoder.tune_for_inference(prefers_onednn())
+    return encoder
+
+
+def _in_batches(
+    measure: Callable[[Sequence[int]], list[Row]], lengths: Sequence[int], budget: int
+) -> list[Row]:
+    """A row per recording. The budget, in samples, is halved whenever memory runs out."""
+    # Similar lengths go together: attention and the position filter still see padding.
+    waiting = np.argsort(lengths, kind="stable").tolist()
+    rows: dict[int, Row] = {}
+    while waiting:
+        size = 1
+        while size < len(waiting) and (size + 1) * lengths[waiting[size]] <= budget:
+            size += 1
+        batch = waiting[:size]
+        with turn_on_device():
+            try:
+                rows.update(zip(batch, measure(batch), strict=True))
+                del waiting[:size]
+            except torch.OutOfMemoryError:
+                if size == 1:
+                    raise
+                budget = size * lengths[batch[-1]] // 2
+    return [rows[index] for index in range(len(lengths))]
+
+
+def _states(
+    encoder: Encoder | PlainEncoder, waves: Sequence[np.ndarray], pad_to: int | None
+) -> list[list[Tensor]]:
+    """For each recording, each layer's frames."""
+    if any(len(wave) > LONGEST_PIECE for wave in waves):
+        joined = []
+        for wave in waves:
+            # The states of a whole passage would fill a card.
+            parts = [
+                [layer.cpu() for layer in _states(encoder, [piece], None)[0]]
+                for piece in pieces(wave)
+            ]
+            joined.append([torch.cat(layer) for layer in zip(*parts, strict=True)])
+        return joined
+    padded = [np.pad(wave, (0, max(0, (pad_to or FRAME_WIDTH) - len(wave)))) for wave in waves]
+    layers, lengths = encoder([torch.from_numpy(wave).to(best_device()) for wave in padded])
+    by_recording = zip(*(layer.split(lengths) for layer in layers), strict=True)
+    valid = [max(1, (len(wave) - FRAME_WIDTH) // FRAME_HOP + 1) for wave in waves]
+    return [
+        [frames[:count] if pad_to else frames for frames in recording]
+        for recording, count in zip(by_recording, valid, strict=True)
+    ]
+
+
+def _summarise(layers: Sequence[Tensor], head: torch.nn.Module | None, keep_frames: bool) -> Row:
+    states = torch.stack(list(layers)).float()
+    mean = states.mean(1)
+    deviation = (states - mean[:, None]).square_().mean(1).sqrt()
+    statistics = torch.cat([mean, deviation], dim=1).cpu().numpy()
+    third = max(1, len(layers) // 3)
+    row: Row = {
+        "early": statistics[:third].mean(0),
+        "middle": statistics[third : 2 * third].mean(0),
+        "late": statistics[-third:].mean(0),
+        "all": statistics.mean(0),
+        "last": statistics[-1, : mean.shape[1]].copy(),
+    }
+    if head is not None:
+        logits = head(layers[-1].to(best_device()))
+        row["log_posteriors"] = logits.float().log_softmax(-1).cpu().numpy()
+    if keep_frames:
+        row["frames"] = layers[len(layers) // 2 - 1].half().cpu().numpy()
+    return row

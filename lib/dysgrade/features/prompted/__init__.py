@@ -1,0 +1,1 @@
+"""Measures of words, sentences and passages."""

@@ -1,0 +1,1 @@
+"""A recogniser scores speech against its prompt."""

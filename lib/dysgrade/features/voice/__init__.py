@@ -1,0 +1,1 @@
+"""Measures of sustained vowels and syllable trains."""

@@ -1,0 +1,1 @@
+"""AAF-Lite: its speaker-level rules and its utterance-level fusion."""

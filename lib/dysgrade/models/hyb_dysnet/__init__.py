@@ -1,0 +1,1 @@
+"""Hyb-DysNet, as its authors describe it."""

@@ -1,0 +1,1 @@
+"""Fast, exact solvers for the many small fits of nested folds."""

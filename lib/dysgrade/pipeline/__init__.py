@@ -1,0 +1,1 @@
+"""What the stages share: opening a run, its shards and its steps."""

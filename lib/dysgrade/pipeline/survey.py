@@ -1,0 +1,112 @@
+"""What a corpus holds: its usable recordings, its speakers, and what is left out and why."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from dysgrade.archive.keys import code_key
+from dysgrade.archive.memo import Memo, stamp
+from dysgrade.archive.parallel import Workers, run_jobs
+from dysgrade.audio.sound import UnusableAudio, read_sound
+from dysgrade.corpora.records import Corpus, Recording, Speaker
+from dysgrade.errors import UserError
+from dysgrade.features.encoders import checkpoints
+from dysgrade.pipeline.speakers import group_of
+
+FILES_PER_JOB = 100
+
+
+@dataclass(frozen=True)
+class Survey:
+    manifest: pd.DataFrame
+    speakers: pd.DataFrame
+    exclusions: pd.DataFrame
+
+
+def survey(corpus: Corpus, memo: Memo, workers: Workers) -> Survey:
+    recordings = sorted(corpus.recordings, key=lambda r: (r.speaker, r.recording))
+    usable = []
+    left_out = [(e.path, e.reason, e.speaker) for e in corpus.exclusions]
+    for recording, facts in zip(recordings, _audio_facts(recordings, memo, workers), strict=True):
+        if "reason" in facts:
+            left_out.append((recording.path, facts["reason"], recording.speaker))
+        else:
+            usable.append({**vars(recording), "path": str(recording.path), **facts})
+    columns = [*(f.name for f in fields(Recording)), "digest", "codec", "rate", "duration"]
+    manifest = pd.DataFrame(usable, columns=columns)
+
+    speakers = pd.DataFrame(map(vars, corpus.speakers), columns=[f.name for f in fields(Speaker)])
+    speakers = speakers.set_index("speaker").sort_index()
+    speakers["recordings"] = manifest.speaker.value_counts().reindex(speakers.index, fill_value=0)
+    ranks = speakers.label.map({name: rank for rank, name in enumerate(corpus.classes)})
+    speakers["rank"] = ranks.where(~speakers.control & (speakers.recordings > 0)).fillna(-1)
+
+    exclusions = pd.DataFrame(
+        sorted((_relative(path, corpus.root), reason, who) for path, reason, who in left_out),
+        columns=["path", "reason", "speaker"],
+    )
+    exclusions["label"] = exclusions.speaker.map(group_of(speakers))
+    return Survey(manifest, speakers.astype({"rank": int}), exclusions)
+
+
+def check_classes(speakers: pd.DataFrame, classes: Sequence[str]) -> None:
+    graded = speakers[speakers["rank"] >= 0]
+    counts = graded.label.value_counts().reindex(classes, fill_value=0)
+    if len(classes) == 1:
+        raise UserError(f"Every speaker is in the class '{classes[0]}'. Grading needs two classes.")
+    for index, (name, count) in enumerate(counts.items()):
+        if count < 2:
+            neighbour = classes[index - 1 if index else 1]
+            raise UserError(
+                f"The class '{name}' has {'only one' if count else 'no'} speaker with usable "
+                "recordings, so it cannot be both learned and tested. Add speakers, or merge "
+                f'classes: --set \'labels.merge={{"{name}" = "{neighbour}"}}\'.'
+            )
+
+
+def find_checkpoint(checkpoint: str, memo: Memo) -> checkpoints.Checkpoint:
+    source, folder = checkpoints.locate(checkpoint)
+    stamps = [stamp(path) for path in checkpoints.files_of(folder)]
+    revision = memo.get(str(folder), stamps) or checkpoints.revision_of(folder)
+    memo.put(str(folder), stamps, revision)
+    return checkpoints.Checkpoint(source, folder, revision)
+
+
+def _audio_facts(
+    recordings: Sequence[Recording], memo: Memo, workers: Workers
+) -> list[dict[str, Any]]:
+    """Only a new or changed file is decoded."""
+    decoder = code_key(["features/audio.py"], ["soundfile", "av"])
+    names = [f"{r.path}|{r.start}|{r.end}" for r in recordings]
+    stamps = [[stamp(r.path), decoder] for r in recordings]
+    new = [i for i in range(len(names)) if memo.get(names[i], stamps[i]) is None]
+    chunks = [new[i : i + FILES_PER_JOB] for i in range(0, len(new), FILES_PER_JOB)]
+    jobs = [([recordings[i] for i in chunk],) for chunk in chunks]
+    found = run_jobs(_inspect, jobs, workers, "reading recordings", threads=True)
+    for i, facts in zip(new, (facts for chunk in found for facts in chunk), strict=True):
+        memo.put(names[i], stamps[i], facts)
+    return [memo.get(name, stamped) for name, stamped in zip(names, stamps, strict=True)]
+
+
+def _inspect(recordings: Sequence[Recording]) -> list[dict[str, Any]]:
+    found: list[dict[str, Any]] = []
+    for recording in recordings:
+        try:
+            sound = read_sound(recording.path, recording.start, recording.end)
+        except UnusableAudio as error:
+            found.append({"reason": str(error)})
+        else:
+            duration = len(sound.samples) / sound.rate
+            facts = {"codec": sound.codec, "rate": sound.rate, "duration": duration}
+            found.append({"digest": sound.digest(), **facts})
+    return found
+
+
+def _relative(path: Path, root: Path) -> str:
+    """A file outside the corpus keeps only its name, so that results hold no machine's paths."""
+    inside = Path(os.path.normpath(root / path))
+    return inside.relative_to(root).as_posix() if inside.is_relative_to(root) else path.name

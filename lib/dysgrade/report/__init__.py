@@ -1,1 +1,0 @@
-"""Tables, figures, the paper and the HTML report, all from result tables."""

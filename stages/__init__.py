@@ -1,1 +1,0 @@
-"""The numbered stages, and the steps that they share."""

@@ -1,1 +1,0 @@
-"""Stage 8: the checks, and the exported model."""

@@ -1,1 +1,0 @@
-"""What several stages use: shards, steps, the cohort and the branches."""

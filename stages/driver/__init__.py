@@ -1,1 +1,0 @@
-"""The commands: they open a run and call its stages."""

@@ -1,1 +1,0 @@
-"""Stage 6: each model on a run's features."""
