@@ -1,81 +1,65 @@
-"""Stage 1: the recordings, labels and folds, and what was excluded and why."""
+"""Stage 1: fix the recordings, the labels and the folds, and list what was excluded and why.
+
+The corpus has been read and has passed the guard. The graded speakers are dealt into folds, and
+both are stored, so that every later stage works on the same people in the same parts.
+"""
 
 import pandas as pd
 
-from dysgrade.pipeline.old_steps import step
+from dysgrade.archive.products import Products
+from dysgrade.evaluation.folds import Folding, deal_folds
+from dysgrade.pipeline.inputs import manifest_step
 from dysgrade.pipeline.run import Run
-from dysgrade.pipeline.speakers import has_scores
-from dysgrade.pipeline.steps import STORED, Files, Step
+
+DESCRIBED = {"title", "population", "citation", "speech", "language", "published", "seed"}
 
 
 def main(run: Run) -> None:
-    print(
-        f"  {len(run.manifest)} recordings of {len(run.speakers)} speakers; "
-        f"{len(run.exclusions)} excluded",
-        *run.notes,
-        sep="\n  ",
-    )
-    plan(run).update(lambda: tables(run))
+    dataset = run.dataset
+    counts = f"{len(dataset.recordings)} recordings of {len(dataset.speakers)} speakers"
+    print(f"  {counts}; {len(dataset.exclusions)} excluded", *dataset.notes, sep="\n  ")
+    manifest_step(run).update(manifest_and_folds, settings=description(run))
 
 
-def tables(run: Run) -> Files:
-    speakers = run.speakers.assign(rank=run.speakers["rank"].astype("Int64").replace(-1, pd.NA))
-    columns = ["label", "rank", "score", "control", "age", "sex", "recordings"]
-    return {
-        "corpus.json": describe(run),
-        "speakers.csv": speakers[columns].reset_index(),
-        "recordings.csv": run.manifest[["recording", "speaker", "text", "task"]],
-        "folds.csv": fold_table(run),
-        "exclusions.csv": run.exclusions,
-        STORED: run.manifest.drop(columns="path").to_dict("records"),
+def manifest_and_folds(run: Run) -> Products:
+    dataset, folding = run.dataset, deal_folds(run.dataset, run.study)
+
+    speakers = dataset.speakers[["label", "rank", "score", "control", "age", "sex", "recordings"]]
+    speakers = speakers.assign(rank=speakers["rank"].astype("Int64").replace(-1, pd.NA))
+    files = {
+        "corpus.json": description(run) | {"folds": folding.description},
+        "speakers.csv": speakers.reset_index(),
+        "recordings.csv": dataset.recordings[["recording", "speaker", "text", "task"]],
+        "folds.csv": fold_table(dataset.graded.index, folding),
+        "exclusions.csv": dataset.exclusions,
     }
+    rows, rest = dataset.stored()
+    return Products(files, rows, facts={"dataset": rest, "folding": folding.stored()})
 
 
-def plan(run: Run) -> Step:
-    return step(run, 1, "manifest", description=describe(run), excluded=run.exclusions.to_csv())
-
-
-def describe(run: Run) -> dict[str, object]:
-    study = run.study
-    shown = {"title", "population", "citation", "speech", "language", "published", "seed"}
-    return study.model_dump(include=shown) | {
+def description(run: Run) -> dict[str, object]:
+    study, dataset = run.study, run.dataset
+    return study.model_dump(include=DESCRIBED) | {
         "name": run.name,
-        "synthetic": run.synthetic,
+        "synthetic": dataset.synthetic,
         "label_meaning": study.labels.meaning,
-        "classes": run.classes,
-        "limits": run.limits,
-        "has_scores": has_scores(run),
+        "classes": dataset.classes,
+        "limits": dataset.limits,
+        "has_scores": dataset.has_scores,
         "headline": study.headline,
         "smoke": study.folds.smoke,
-        "folds": describe_folds(run),
-        "speakers": int((run.speakers["rank"] >= 0).sum()),
-        "controls": int(run.speakers.control.sum()),
-        "recordings": len(run.manifest),
-        "excluded": len(run.exclusions),
-        "notes": run.notes,
+        "speakers": len(dataset.graded),
+        "controls": int(dataset.speakers.control.sum()),
+        "recordings": len(dataset.recordings),
+        "excluded": len(dataset.exclusions),
+        "notes": dataset.notes,
     }
 
 
-def describe_folds(run: Run) -> str:
-    if not run.partitions:
-        return "None, as there are no labels."
-    first = run.partitions[0]
-    if first.leave_one_out:
-        text = "Leave-one-speaker-out"
-    else:
-        text = f"Speaker-grouped, stratified {len(first.parts)}-fold cross-validation"
-        text += f", repeated {len(run.partitions)} times" * (len(run.partitions) > 1)
-    text += "; each fold's inner folds are the other folds."
-    return text + " Smoke mode: one fold per class, so not a result." * run.study.folds.smoke
-
-
-def fold_table(run: Run) -> pd.DataFrame:
-    speakers = run.speakers.index[run.speakers["rank"] >= 0]
-    protocols = [("cross-validation", partition) for partition in run.partitions]
-    protocols += [("official", run.official)] if run.official else []
+def fold_table(speakers: pd.Index, folding: Folding) -> pd.DataFrame:
     rows = [
-        (protocol, partition.repeat, speaker, fold)
-        for protocol, partition in protocols
+        ("official" if partition.official else "cross-validation", partition.repeat, speaker, fold)
+        for partition in (*folding.repeats, *filter(None, [folding.official]))
         for speaker, fold in zip(speakers, partition.part, strict=True)
     ]
     return pd.DataFrame(rows, columns=["protocol", "repeat", "speaker", "fold"])

@@ -1,36 +1,35 @@
-"""Stage 2: speech spans, recording quality, and the non-speech parts for the audit."""
+"""Stage 2: find the speech in each recording, and describe what is around it.
+
+The spans tell the later measures what to hear. The rest, with its noise level, goes to the audit.
+Whatever a class loses here is counted, since a loss that follows the class would bias a result.
+"""
 
 import pandas as pd
 
-from dysgrade.audio.clip import SAMPLE_RATE
-from dysgrade.features import feature_set
-from dysgrade.pipeline.old_steps import step
+from dysgrade.archive.products import Products
+from dysgrade.corpora.dataset import group_of
 from dysgrade.pipeline.run import Run
-from dysgrade.pipeline.shards import ensure, load
-from dysgrade.pipeline.speakers import group_of
-from dysgrade.pipeline.steps import Files, Step
+from dysgrade.pipeline.steps import Step
+from dysgrade.studies.network import NETWORK_HEARS_S
 
 
 def main(run: Run) -> None:
-    ensure(run, feature_set.speech(run.study))
-    plan(run).update(lambda: count_per_class(run))
+    run.shards.compute(run.speech.spans)
+    Step(run, 2, "speech").update(count_per_class, reads=[run.speech.spans])
 
 
-def plan(run: Run) -> Step:
-    return step(run, 2, "speech", [feature_set.speech(run.study)])
-
-
-def count_per_class(run: Run) -> Files:
-    spans = pd.DataFrame(
-        load(run, feature_set.speech(run.study), ["tight_start", "tight_end", "fallback"])
+def count_per_class(run: Run) -> Products:
+    dataset, read = run.dataset, run.shards.read
+    spans = pd.DataFrame(read(run.speech.spans, ["fallback"])).assign(
+        seconds=run.speech.seconds(read)
     )
-    spans["seconds"] = (spans.tight_end - spans.tight_start) / SAMPLE_RATE
-    spans["long"] = spans.seconds > 4
-    table = spans.groupby(run.manifest.speaker.map(group_of(run.speakers)).rename("label")).agg(
+    spans["long"] = spans.seconds > NETWORK_HEARS_S
+    groups = dataset.recordings.speaker.map(group_of(dataset.speakers)).rename("label")
+    table = spans.groupby(groups).agg(
         recordings=("seconds", "size"),
         fallbacks=("fallback", "sum"),
         over_4_s=("long", "sum"),
         median_speech_s=("seconds", "median"),
     )
-    order = [*run.classes, *table.index.difference(list(run.classes))]
-    return {"speech.csv": table.loc[order].reset_index()}
+    order = [*dataset.classes, *table.index.difference(list(dataset.classes))]
+    return Products({"speech.csv": table.loc[order].reset_index()})

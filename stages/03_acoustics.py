@@ -1,57 +1,57 @@
-"""Stage 3: segmental, suprasegmental, eGeMAPS, spectral and voice measures."""
+"""Stage 3: the hand-made measures that the study names.
+
+These are the segmental and suprasegmental tracks, eGeMAPS, the spectral descriptors and the
+clinical voice measures. Of synthetic speech, one word's tracks are kept for the paper's figure.
+"""
 
 from pathlib import Path
 
 import numpy as np
 
-from dysgrade.archive.stores import read_store
+from dysgrade.archive.products import Products
 from dysgrade.audio.clip import SAMPLE_RATE
 from dysgrade.audio.sound import read_sound
-from dysgrade.features import feature_set as sets
-from dysgrade.pipeline.old_steps import step
+from dysgrade.features.prompted.tracks import FORMANTS, HNR, MFCCS
 from dysgrade.pipeline.run import Run
-from dysgrade.pipeline.shards import ensure, require
-from dysgrade.pipeline.steps import Files
+from dysgrade.pipeline.steps import Step
 
-ENVELOPE_SAMPLES = 80  # 5 ms
+OUTLINE_SAMPLES = 80  # 5 ms
 
 
 def main(run: Run) -> None:
     for name in run.study.acoustics:
-        ensure(run, sets.acoustics(run.study, name))
+        run.shards.compute(run.speech.acoustics(name))
     # Tracks of a real person's speech stay out of the results.
-    if run.synthetic and "tracks" in run.study.acoustics:
-        step(run, 3, "acoustics", [sets.acoustics(run.study, "tracks")]).update(lambda: panel(run))
+    if run.dataset.synthetic and "tracks" in run.study.acoustics:
+        Step(run, 3, "acoustics").update(one_word, reads=[run.speech.acoustics("tracks")])
 
 
-def panel(run: Run) -> Files:
-    """The first speaker's longest word on its way through the front end, for the paper."""
-    own = run.manifest[run.manifest.speaker == run.manifest.speaker[0]]
+def one_word(run: Run) -> Products:
+    """The first speaker's longest word on its way through the front end."""
+    recordings = run.dataset.recordings
+    own = recordings[recordings.speaker == recordings.speaker[0]]
     index = int(own.text.str.len().argmax())
     word = own.iloc[index]
-    speech, tracks = (
-        read_store(require(run, feature_set)[word.speaker])[index]
-        for feature_set in (sets.speech(run.study), sets.acoustics(run.study, "tracks"))
+    spans, tracks = (
+        run.shards.read_speaker(feature_set, word.speaker)[index]
+        for feature_set in (run.speech.spans, run.speech.acoustics("tracks"))
     )
     audio = read_sound(Path(word.path), word.start, word.end).resampled()
-    blocks = audio[: len(audio) // ENVELOPE_SAMPLES * ENVELOPE_SAMPLES].reshape(
-        -1, ENVELOPE_SAMPLES
-    )
+    blocks = audio[: len(audio) // OUTLINE_SAMPLES * OUTLINE_SAMPLES].reshape(-1, OUTLINE_SAMPLES)
     segmental = tracks["segmental"].astype(float).round(1).T
     f0, voiced, intensity = tracks["suprasegmental"].astype(float).round(1).T
-    spans = {
-        f"{margin}_s": [speech[f"{margin}_{edge}"] / SAMPLE_RATE for edge in ("start", "end")]
+    content = {
+        f"{margin}_s": [spans[f"{margin}_{edge}"] / SAMPLE_RATE for edge in ("start", "end")]
         for margin in ("tight", "wide")
-    }
-    content = spans | {
+    } | {
         "text": word.text,
         "duration_s": len(audio) / SAMPLE_RATE,
         "envelope": np.column_stack([blocks.min(1), blocks.max(1)]).astype(float).round(3),
-        "mfcc": segmental[:13],
-        "formants_hz": segmental[39:42],
-        "hnr_db": segmental[42],
+        "mfcc": segmental[MFCCS],
+        "formants_hz": segmental[FORMANTS],
+        "hnr_db": segmental[HNR],
         "f0_semitones": f0,
         "voiced": voiced,
         "intensity_db": intensity,
     }
-    return {"front_end.json": content}
+    return Products({"front_end.json": content})

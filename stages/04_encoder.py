@@ -1,34 +1,34 @@
-"""Stage 4: hidden-state statistics and recogniser scores, from one pass per checkpoint."""
+"""Stage 4: one pass of each encoder, and each recogniser's scores against the prompt.
+
+The pass gives the statistics of the hidden states and the letters' posteriors together. A
+recording that a recogniser cannot score is counted, with the reason.
+"""
 
 import pandas as pd
 
-from dysgrade.features import feature_set
+from dysgrade.archive.products import Products
 from dysgrade.features.recognisers.columns import RECOGNISER_MEASURES
-from dysgrade.pipeline.old_steps import step
 from dysgrade.pipeline.run import Run
-from dysgrade.pipeline.shards import ensure, load
-from dysgrade.pipeline.steps import Files
+from dysgrade.pipeline.steps import Step
 
 
 def main(run: Run) -> None:
-    for encoder in run.study.encoders:
-        ensure(run, feature_set.encoded(run.study, encoder, run.checkpoints[encoder.name]))
-    recognisers = feature_set.recognisers(run.study, run.checkpoints)
-    for recogniser in recognisers.values():
-        ensure(run, recogniser)
+    recognisers = list(run.speech.recognisers.values())
+    for feature_set in (*map(run.speech.encoder_pass, run.study.encoders), *recognisers):
+        run.shards.compute(feature_set)
     if recognisers:
-        this = step(run, 4, "encoder", list(recognisers.values()), names=list(recognisers))
-        this.update(lambda: speaker_means(run, recognisers))
+        Step(run, 4, "encoder").update(speaker_means, reads=recognisers)
 
 
-def speaker_means(run: Run, recognisers: dict[str, feature_set.FeatureSet]) -> Files:
+def speaker_means(run: Run) -> Products:
     means, reasons = [], {}
-    for name, recogniser in recognisers.items():
-        scores = pd.DataFrame(load(run, recogniser, [*RECOGNISER_MEASURES, "reason"]))
+    for name, recogniser in run.speech.recognisers.items():
+        scores = pd.DataFrame(run.shards.read(recogniser, [*RECOGNISER_MEASURES, "reason"]))
         unscored = scores.pop("reason")
         for reason, count in unscored[unscored != ""].value_counts().items():
             print(f"  {name}: no recogniser scores for {count} recordings: {reason}")
         reasons[name] = unscored[0] if (unscored != "").all() else ""
         scores = scores[list(RECOGNISER_MEASURES)].assign(unscored=unscored != "")
-        means.append(scores.groupby(run.manifest.speaker).mean().add_prefix(f"{name}_"))
-    return {"recogniser.json": reasons, "recogniser.csv": pd.concat(means, axis=1).reset_index()}
+        means.append(scores.groupby(run.dataset.recordings.speaker).mean().add_prefix(f"{name}_"))
+    table = pd.concat(means, axis=1).reset_index()
+    return Products({"recogniser.json": reasons, "recogniser.csv": table})

@@ -1,62 +1,64 @@
-"""Stage 8: baselines, confound checks, permutation and paired tests; then model.json."""
+"""Stage 8: ask whether the results can be believed, and export the model with the answer.
+
+Plain properties of the recordings and the speakers go through the same folds as the models. One
+that predicts the label is a confound. The models are tested against shuffled labels, against each
+other in pairs, and with the confounds regressed out.
+"""
 
 import platform
 from typing import Any
 
-from dysgrade.archive.files import read_json
-from dysgrade.archive.keys import code_key, predictions_key, provenance
+from dysgrade.archive.files import read_csv, read_json
+from dysgrade.archive.products import Products
+from dysgrade.archive.provenance import installation_digest, provenance
 from dysgrade.archive.stores import read_header
-from dysgrade.cli.running import stage
-from dysgrade.features import feature_set
-from dysgrade.pipeline.old_steps import step
+from dysgrade.evaluation.index import predictions_digest, read_predictions
+from dysgrade.models.audit import audit_models
+from dysgrade.models.catalogue import methods_of
+from dysgrade.models.dysgrade.export import exported_model
+from dysgrade.models.dysgrade.method import Dysgrade, stored_grader
+from dysgrade.models.method import Method
+from dysgrade.pipeline.inputs import data_of, manifest_step, reference_step, stored_folding
 from dysgrade.pipeline.run import Run
-from dysgrade.pipeline.shards import require
-from dysgrade.pipeline.steps import Files, Step
-
-ROOMS = ("archive", "corpora", "evaluation", "features", "models", "studies")
-SOURCES = (
-    "stages/audit/*.py",
-    "evaluation/*.py",
-    "models/*.py",
-    "features/shown.py",
-)
+from dysgrade.pipeline.steps import Step
 
 
 def main(run: Run) -> None:
-    models = stage(6).plan(run)
-    for earlier in (stage(2).plan(run), *models.values()):
-        earlier.require()
-    inputs = {name: model.key for name, model in models.items()} | {"1": stage(1).plan(run).key}
-    inputs["network"] = predictions_key(run.results / "network")
-    settings = run.study.audit.model_dump()
-    step(run, 8, "audit", (), SOURCES, inputs=inputs, settings=settings).update(
-        lambda: audit_and_export(run, models)
+    methods = methods_of(run.study)
+    earlier = [manifest_step(run), Step(run, 2, "speech"), reference_step(run)]
+    Step(run, 8, "audit").update(
+        audit_and_export,
+        *methods,
+        reads=run.speech.feature_sets,
+        after=earlier + [Step(run, 6, method.entry.name) for method in methods],
+        settings=predictions_digest(run.results / "network"),
     )
-    source = " (synthetic speech)" * run.synthetic
+    source = " (synthetic speech)" * run.dataset.synthetic
     print(f"  Findings{source}:", *read_json(run.results / "audit.json")["findings"], sep="\n  - ")
 
 
-def audit_and_export(run: Run, models: dict[str, Step]) -> Files:
-    from dysgrade.models.dysgrade.method import features_of
-    from dysgrade.pipeline.audit.checks import audit_run
-    from dysgrade.pipeline.audit.export import exported_model
-
-    features = features_of(run) if "dysgrade" in models else None
-    audit, baselines = audit_run(run, features)
-    files = {f"audit/predictions/{name}.csv": table for name, table in baselines.items()}
+def audit_and_export(run: Run, *methods: type[Method]) -> Products:
+    data, folding = data_of(run, run.speech.feature_sets, with_reference=True), stored_folding(run)
+    predictions = read_predictions(run.results) | read_predictions(run.results / "network")
+    losses = read_csv(run.results / "speech.csv")
+    audit, baselines = audit_models(data, folding, methods, predictions, losses)
+    files = {f"audit/{name}": content for name, content in baselines.items()}
     files |= {"audit.json": audit, "provenance.json": provenance_of(run)}
-    if features is not None:
-        files["model.json"] = exported_model(run, models["dysgrade"], features, audit)
-    return files
+    if Dysgrade in methods:
+        grader = stored_grader(Step(run, 6, Dysgrade.entry.name).rows())
+        own = predictions[Dysgrade.entry]
+        model = exported_model(data, grader, own, folding.description, audit["findings"])
+        files["model.json"] = model.model_dump(mode="json")
+    return Products(files)
 
 
 def provenance_of(run: Run) -> dict[str, Any]:
-    encoded = feature_set.first_encoded(run.study, run.checkpoints)
-    shards = require(run, encoded).values() if encoded else ()
+    shards = run.shards.require(states).values() if (states := run.speech.states) else ()
     devices = {(read_header(path) or {})["device"] for path in shards}
     return provenance() | {
-        "audited_predictions": predictions_key(run.results),
-        "code_hash": code_key(["stages/**/*.py", "*.py", *(f"{room}/**/*.py" for room in ROOMS)]),
+        "audited_predictions": predictions_digest(run.results),
+        "audited_network": predictions_digest(run.results / "network"),
+        "code_hash": installation_digest(),
         "device": ", ".join(sorted(devices)) or "cpu",
         "platform": f"{platform.system()} {platform.machine()}",
     }

@@ -45,7 +45,7 @@ def finished_runs(out: Path) -> list[str]:
 def key(out: Path, names: list[str]) -> str:
     """It covers summary.json, so that one that was edited or lost is written again."""
     results = [out / "results" / name for name in names]
-    return stamp.inputs_key(results, [out / "frozen" / f"{name}.json" for name in names])
+    return stamp.inputs_key(results, [out / "frozen" / f"{name}.json" for name in names], main)
 
 
 def summarise_run(out: Path, name: str) -> "Chapter":

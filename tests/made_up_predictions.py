@@ -8,18 +8,18 @@ def random_table(seed, speakers=20, classes=4, most_recordings=1, repeats=1, noi
     """One level's rows. The probabilities are rounded, so that they tie."""
     rng = np.random.default_rng(seed)
     counts = rng.integers(1, most_recordings + 1, speakers)
-    owner = np.tile(np.repeat(np.arange(speakers), counts), repeats)
-    truth = owner % classes
-    true_score = 20 * truth + rng.uniform(0, 20, speakers)[owner]
-    guess = truth + rng.normal(0, noise, len(owner))
+    speaker_of = np.tile(np.repeat(np.arange(speakers), counts), repeats)
+    truth = speaker_of % classes
+    true_score = 20 * truth + rng.uniform(0, 20, speakers)[speaker_of]
+    guess = truth + rng.normal(0, noise, len(speaker_of))
     likelihood = np.exp(-np.abs(guess[:, None] - np.arange(classes)))
     probabilities = (likelihood / likelihood.sum(axis=1, keepdims=True)).round(2)
     return pd.DataFrame(
         {
             "level": "speaker" if most_recordings == 1 else "utterance",
             "repeat": np.repeat(np.arange(repeats), counts.sum()),
-            "fold": owner % 5,
-            "speaker": [f"S{index:02}" for index in owner],
+            "fold": speaker_of % 5,
+            "speaker": [f"S{index:02}" for index in speaker_of],
             "recording": "",
             "truth": truth,
             "decision": probabilities.argmax(axis=1),

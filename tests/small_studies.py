@@ -1,6 +1,5 @@
 """Small synthetic corpora with a manifest, and the models fitted on them."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,15 +8,15 @@ import pandas as pd
 import soundfile
 
 from dysgrade.archive.parallel import Workers
-from dysgrade.archive.stores import read_store
-from dysgrade.cli.running import run_study, stage
+from dysgrade.cli.running import run_study
 from dysgrade.corpora.layouts import read_corpus
 from dysgrade.corpora.records import GENERATED_MARKER
 from dysgrade.corpora.synthetic.demo_vowels import generate_demo_vowels
 from dysgrade.corpora.synthetic.demo_words import generate_demo_words
-from dysgrade.models.dysgrade.grader import Grader
-from dysgrade.models.dysgrade.method import features_of
-from dysgrade.pipeline.opening import Request, open_run
+from dysgrade.models.dysgrade.method import stored_grader
+from dysgrade.pipeline.opening import open_run
+from dysgrade.pipeline.run import Request
+from dysgrade.pipeline.steps import Step
 from dysgrade.studies.demo_vowels import DemoVowels
 from dysgrade.studies.demo_words import DemoWords
 from dysgrade.studies.loading import load_study
@@ -80,14 +79,17 @@ def _fit(folder, study, rows, held_out, checkpoint, settings):
     request = Request(load_study(study, settings), out, data, workers=Workers(1))
     run_study(request, [1, 2, 3, 4, 5, 6, 8])
     with open_run(request) as run:
-        stored = read_store(stage(6).plan(run)["dysgrade"].store)[0]["grader"]
-        features, counts = features_of(run), np.ones(len(held_out))
+        grader = stored_grader(Step(run, 6, "dysgrade").rows())
+        features, counts = (
+            run.speech.design(run.dataset.recordings, run.shards.read),
+            np.ones(len(held_out)),
+        )
         if study == "words":
-            features = features.groupby(run.manifest.speaker).mean()
-            counts = run.speakers.recordings[held_out].to_numpy()
-    grades = Grader(**json.loads(stored)).predict(features.loc[held_out], counts)
+            features = features.groupby(run.dataset.recordings.speaker).mean()
+            counts = run.dataset.speakers.recordings[held_out].to_numpy()
+    grades = grader.predict(features.loc[held_out], counts)
     expected = {
-        "grade": np.array(run.classes)[grades.decision],
+        "grade": np.array(run.dataset.classes)[grades.decision],
         "score": grades.score,
         "score_low": grades.low,
         "score_high": grades.high,

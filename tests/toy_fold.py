@@ -18,10 +18,12 @@ SHORT = {"batch_size": 8, "epochs": 2, "first_eligible_round": 2}
 
 
 def toy_cohort(each=4, truth=UASPEECH_TRUTH, classes=UASPEECH_CLASSES):
-    owner = np.repeat(np.arange(len(truth)), each)
+    speaker_of = np.repeat(np.arange(len(truth)), each)
     speakers = np.array([f"{index:02}" for index in range(len(truth))])
-    recordings = np.array([f"r{index}" for index in range(len(owner))])
-    return Cohort(classes, speakers, truth, truth * 1.0, recordings, owner, truth[owner] * 1.0)
+    recordings = np.array([f"r{index}" for index in range(len(speaker_of))])
+    return Cohort(
+        classes, speakers, truth, truth * 1.0, recordings, speaker_of, truth[speaker_of] * 1.0
+    )
 
 
 def leave_one_out(cohort):
@@ -49,7 +51,7 @@ def toy_fold(backbone, model="gated_fusion", each=4, signal=1.0, frames=3, **set
     channels = backbone.encoder.config.conv_dim[-1]
     utterances = {
         row: toy_utterance(rng, frames + rank + int(rng.integers(frames)), signal * rank, channels)
-        for row, rank in enumerate(cohort.truth[cohort.owner])
+        for row, rank in enumerate(cohort.truth[cohort.speaker_of])
     }
     network = Network(**{**SHORT, **settings})
     split = make_split(cohort, leave_one_out(cohort), 0, np.arange(len(utterances)), network, 42)

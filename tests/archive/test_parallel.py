@@ -54,7 +54,7 @@ def test_dask_repeats_a_job_whose_worker_died_but_not_for_ever(cluster, tmp_path
 
 
 def test_workers_that_run_older_code_are_refused(cluster, monkeypatch):
-    monkeypatch.setattr("dysgrade.archive.parallel.installation_key", lambda: "after an edit")
+    monkeypatch.setattr("dysgrade.archive.parallel.installation_digest", lambda: "after an edit")
     with pytest.raises(UserError, match="Start the workers again"):
         run_jobs(pow, JOBS, Workers(scheduler=cluster.scheduler_address), "")
 

@@ -9,7 +9,6 @@ import pytest
 
 from dysgrade.archive import guard
 from dysgrade.archive.files import read_csv, replacing, write_csv
-from dysgrade.archive.keys import modules_used_by
 from dysgrade.archive.stores import read_header, read_store, stream_column, write_store
 from dysgrade.errors import UserError
 
@@ -55,13 +54,9 @@ def test_ids_stay_text_and_no_cell_becomes_a_formula(tmp_path):
     assert not any(line[0] in "=-@" for line in path.read_text().splitlines())
 
 
-def test_a_key_covers_what_a_measure_imports():
-    assert "features/kernels.py" in modules_used_by("features/encoding.py")
-    assert "features/tracks.py" not in modules_used_by("features/encoding.py")
-
-
 def test_the_guard_ignores_the_commit_and_names_what_differs(tmp_path):
     sections = {"settings": {"seed": 1, "encoders": [{"precision": "float32"}]}}
+    sections |= {"model_revisions": {}, "speakers": {}}
     guard.freeze(path := tmp_path / "run.json", sections, {})
     path.write_text(json.dumps(json.loads(path.read_text()) | {"at_freezing": {"commit": "x"}}))
     assert guard.check(path, sections, refreeze=False)

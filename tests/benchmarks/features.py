@@ -9,7 +9,7 @@ from benchmarks.case import Case, quiet, word_table
 from benchmarks.plain_recipe import PlainRecipe
 from benchmarks.plain_vowels import PlainVowels
 from dysgrade.cli.running import run_study
-from dysgrade.pipeline.opening import Request
+from dysgrade.pipeline.run import Request
 from dysgrade.studies.loading import load_study
 
 WORD_SPEAKERS = 12

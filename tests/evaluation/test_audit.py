@@ -7,7 +7,7 @@ import pytest
 from dysgrade.evaluation import audit
 from dysgrade.evaluation.folds import make_partitions, official_partition, permutations
 from dysgrade.models.dysgrade.nested import permuted_scores
-from dysgrade.pipeline.audit.checks import baseline_problem
+from dysgrade.models.predictors import baseline_regression
 from dysgrade.studies.settings import Folds
 from simulated import simulated_cohort
 
@@ -15,7 +15,7 @@ from simulated import simulated_cohort
 def flagged(people, tables, seed, count=199):
     partition = make_partitions(people.truth, Folds(repeats=1), seed)[0]
     procedures = {
-        name: partial(permuted_scores, baseline_problem(people, pd.DataFrame(x)), partition)
+        name: partial(permuted_scores, baseline_regression(people, pd.DataFrame(x)), partition)
         for name, x in tables.items()
     }
     tests = {

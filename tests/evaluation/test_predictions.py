@@ -16,13 +16,13 @@ from simulated import simulated_cohort
 def cohort_and_folds(slope, seed=0):
     people = simulated_cohort((5, 4, 5), recordings=3, rng=np.random.default_rng(seed))
     scores = 50 + slope * people.scores
-    people = replace(people, scores=scores, recording_scores=scores[people.owner])
+    people = replace(people, scores=scores, recording_scores=scores[people.speaker_of])
     return people, make_partitions(people.truth, Folds(), seed)[0]
 
 
 def nearly_right(people, partition):
-    probabilities = 0.1 + 0.7 * np.eye(3)[people.truth[people.owner]]
-    rows = np.arange(len(people.owner))
+    probabilities = 0.1 + 0.7 * np.eye(3)[people.truth[people.speaker_of]]
+    rows = np.arange(len(people.speaker_of))
     return prediction_table(people, partition, "utterance", rows, probabilities)
 
 
@@ -41,7 +41,7 @@ def test_a_model_of_classes_scores_the_way_the_truth_runs(slope):
 def test_the_linear_model_scores_and_grades_either_way(slope):
     people, partition = cohort_and_folds(slope)
     features = pd.DataFrame({"values:x": people.scores})
-    table, _ = nested.cross_validate(nested.Problem(people, features, False, SINGLE), partition)
+    table, _ = nested.cross_validate(nested.Regression(people, features, False, SINGLE), partition)
     found = score_table(table)
     assert found["pearson"] > 0.95 and found["accuracy"] > 0.7
 
@@ -51,7 +51,7 @@ def test_the_linear_model_scores_and_grades_either_way(slope):
 def test_a_held_out_speakers_truth_does_not_turn_their_own_score(speaker, extreme):
     people, partition = cohort_and_folds(-20)
     changed = replace(people, scores=np.where(np.arange(14) == speaker, extreme, people.scores))
-    own = people.owner == speaker
+    own = people.speaker_of == speaker
     before, after = (nearly_right(each, partition).score[own] for each in (people, changed))
     assert before.equals(after)
 

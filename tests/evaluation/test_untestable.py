@@ -12,8 +12,8 @@ from dysgrade.evaluation import audit
 from dysgrade.evaluation.findings import findings
 from dysgrade.evaluation.folds import make_partitions
 from dysgrade.models.dysgrade.nested import permuted_scores
+from dysgrade.models.predictors import baseline_regression
 from dysgrade.paper.tables.audit import paired_table, permutation_table
-from dysgrade.pipeline.audit.checks import baseline_problem
 from dysgrade.studies.settings import Folds
 from made_up_predictions import random_table
 from simulated import simulated_cohort
@@ -21,7 +21,7 @@ from simulated import simulated_cohort
 
 def permuted(people, values, count=199):
     partition = make_partitions(people.truth, Folds(repeats=1), 0)[0]
-    procedure = partial(permuted_scores, baseline_problem(people, values), partition)
+    procedure = partial(permuted_scores, baseline_regression(people, values), partition)
     return audit.permutation_test(procedure, people, partition, count, 0)
 
 

@@ -69,15 +69,15 @@ def test_session_nested_equals_a_plain_loop(scheme):
 
 
 def fast_fold(branches, people, labels, partition, outer):
-    test, y = partition.part[people.owner] == outer, labels[people.owner]
+    test, y = partition.part[people.speaker_of] == outer, labels[people.speaker_of]
     only = type(partition)(partition.part, (outer,))
     settings, chosen = [], {}
     for name, (variants, pca) in branches.items():
         options = np.concatenate(
             [
-                weighted_sum.variant_probabilities(x, people.owner, labels[None], only, 3, pca)[
-                    0, 0
-                ]
+                weighted_sum.variant_probabilities(
+                    x, people.speaker_of, labels[None], only, 3, pca
+                )[0, 0]
                 for x in variants
             ]
         )
@@ -89,7 +89,7 @@ def fast_fold(branches, people, labels, partition, outer):
 @pytest.fixture
 def branches_and_people():
     rng, people = np.random.default_rng(2), simulated_cohort((3, 2, 3), recordings=12)
-    y = people.truth[people.owner]
+    y = people.truth[people.speaker_of]
     branches = {
         "narrow": ([noisy_features(y, 4, rng, 2.5), noisy_features(y, 4, rng, 2.5)], False),
         "wide": ([noisy_features(y, 150, rng, 9)], True),
@@ -101,7 +101,7 @@ def branches_and_people():
 @pytest.mark.parametrize("outer", [0, 3])
 def test_the_fusion_picks_and_predicts_what_scikit_learn_does(branches_and_people, outer):
     branches, people, partition = branches_and_people
-    expected = plain_fold(branches, people.truth[people.owner], people.owner, outer, 3)
+    expected = plain_fold(branches, people.truth[people.speaker_of], people.speaker_of, outer, 3)
     settings, fused = fast_fold(branches, people, people.truth, partition, outer)
     assert settings == expected[0]
     np.testing.assert_allclose(list(fused.weights.values()), expected[1])

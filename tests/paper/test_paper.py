@@ -1,20 +1,20 @@
 """What the paper says, from made-up result folders."""
 
 import json
-from importlib import import_module
 from xml.etree import ElementTree
 
 import pytest
 from pypdf import PdfReader
 
 from dysgrade.archive.files import read_csv
+from dysgrade.cli.running import stage
 from dysgrade.paper.document import estimate
 from dysgrade.paper.results import load_results
 from dysgrade.paper.tables.models import hyb_dysnet_table
 from made_up_predictions import random_table
 from made_up_results import CLASSES, both_levels, write_full_run, write_run
 
-build = import_module("dysgrade.stages.09_paper").main
+build = stage(9).main
 ODD_SPEAKER = "=1+1#a$b$_"
 ODD_CLASSES = ["<script>", "=1+1", "$x^$", "#b_*c*"]
 ODD_TITLE = '#panic("x") @ref // 50% & \\ 語'

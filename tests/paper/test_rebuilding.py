@@ -4,18 +4,18 @@ import json
 import shutil
 import subprocess
 import sys
-from importlib import import_module
 
 import pytest
 
 from dysgrade.archive.files import write_bytes
+from dysgrade.cli.running import stage
 from dysgrade.errors import UserError
 from dysgrade.paper import stamp
 from in_git import seen_by_git
 from made_up_predictions import random_table
 from made_up_results import write_run
 
-build = import_module("dysgrade.stages.09_paper").main
+build = stage(9).main
 
 
 def contents(folder):
@@ -49,7 +49,7 @@ def test_an_up_to_date_paper_imports_nothing_heavy(out):
     (out / "results" / "minsk" / "provenance.json").write_text("{}")
     script = (
         "import importlib, pathlib, sys;"
-        "importlib.import_module('dysgrade.stages.09_paper').main(pathlib.Path(sys.argv[1]));"
+        "importlib.import_module('dysgrade.cli.running').stage(9).main(pathlib.Path(sys.argv[1]));"
         "print({'matplotlib', 'typst', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, out], text=True) == "set()\n"

@@ -15,8 +15,12 @@ from dysgrade.cli import main
 from dysgrade.cli.running import stage
 from dysgrade.corpora import layouts
 from dysgrade.errors import UserError
+from dysgrade.evaluation.folds import deal_folds
 from dysgrade.features.encoders.checkpoints import Checkpoint
-from dysgrade.pipeline.opening import Request, frozen_sections, open_run
+from dysgrade.features.kinds import KINDS as SPEECH
+from dysgrade.pipeline.freezing import frozen_sections
+from dysgrade.pipeline.opening import open_run
+from dysgrade.pipeline.run import Request
 from dysgrade.pipeline.steps import Step
 from dysgrade.pipeline.uses import keyed_stores
 from dysgrade.studies.loading import PUBLIC_RUNS, load_study
@@ -76,24 +80,35 @@ def opened(finished_project, tmp_path_factory):
 
 def as_run(run, study):
     checkpoints = {e.name: Checkpoint("", Path(), key_of(e.checkpoint)) for e in study.encoders}
-    extra = pd.DataFrame({"mine": run.manifest.duration}) if study.extra_features else None
-    return replace(run, study=study, checkpoints=checkpoints, extra_features=extra)
+    extra = (
+        pd.DataFrame({"mine": run.dataset.recordings.duration}) if study.extra_features else None
+    )
+    return replace(
+        run, study=study, speech=SPEECH[study.speech](study, checkpoints), extra_features=extra
+    )
 
 
 @pytest.mark.parametrize("name", KINDS)
 def test_a_setting_that_changes_a_key_changes_the_frozen_file(opened, monkeypatch, name):
     asked = {}
-    monkeypatch.setattr(Step, "is_current", lambda s: asked.setdefault((s.stage, s.name), s.key))
+
+    def header(step):
+        folding = deal_folds(step.run.dataset, step.run.study).stored()
+        return {"key": asked[step.stage, step.name], "facts": {"folding": folding}}
+
+    monkeypatch.setattr(Step, "_holds", lambda s, key: asked.setdefault((s.stage, s.name), key))
+    monkeypatch.setattr(Step, "header", property(header))
     monkeypatch.setattr("dysgrade.pipeline.shards.read_header", lambda path: {})
 
     def keys(run):
         asked.clear()
-        for number in (1, 2, 4, 6, 8):
+        for number in (1, 2, 4, 5, 6, 8):
             with suppress(FileNotFoundError):  # what a stage prints comes from its results
                 stage(number).main(run)
         return {**asked, (0, "stores"): keyed_stores(run)}
 
-    few = replace(opened, manifest=opened.manifest.groupby("speaker").head(1).reset_index())
+    first = opened.dataset.recordings.groupby("speaker").head(1).reset_index()
+    few = replace(opened, dataset=replace(opened.dataset, recordings=first))
     run = as_run(
         few, load_study(name.split()[0], [*name.split()[1:], "network.training_speakers=1"])
     )

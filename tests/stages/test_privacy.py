@@ -12,7 +12,8 @@ from dysgrade.cli import clean as command
 from dysgrade.cli import main
 from dysgrade.errors import UserError
 from dysgrade.pipeline.network.plan import make_plan
-from dysgrade.pipeline.opening import Request, open_run
+from dysgrade.pipeline.opening import open_run
+from dysgrade.pipeline.run import Request
 from dysgrade.studies.loading import load_study
 from in_git import seen_by_git
 

@@ -34,7 +34,6 @@ def test_a_file_extends_a_built_in_and_its_paths_start_at_its_folder(tmp_path):
         ("encoders.huge.precision=float32", "Unknown setting 'encoders.huge.precision'"),
         ("folds.k=one", "Setting 'folds.k'"),
         ("seed", "KEY=VALUE"),
-        ('models=["hyb_dysnet"]', "cannot grade prompts"),
     ],
 )
 def test_a_wrong_setting_is_named(change, message):

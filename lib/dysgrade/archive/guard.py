@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from dysgrade.archive.files import read_json, write_json
-from dysgrade.archive.keys import key_of, provenance
+from dysgrade.archive.keys import key_of
+from dysgrade.archive.provenance import provenance
 from dysgrade.errors import UserError
 from dysgrade.studies.languages import language_of
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from dysgrade.archive.keys import installation_key
+from dysgrade.archive.provenance import installation_digest
 from dysgrade.errors import UserError
 from dysgrade.progress import progress
 
@@ -102,7 +102,7 @@ def _locally(
 def _in_dask_worker(index: int, work: Callable[[], T], code: str) -> tuple[int, T]:
     from threadpoolctl import threadpool_limits
 
-    if code != installation_key():  # its values would be stored under the keys of the new code
+    if code != installation_digest():  # its values would be stored under the keys of the new code
         raise UserError(
             "A Dask worker runs other code or library versions than this command. Start the "
             "workers again, from this environment."
@@ -123,7 +123,7 @@ def _on_dask(
     except (OSError, ValueError):
         raise UserError(f"No Dask scheduler answers at {address}.") from None
     with client:
-        code = installation_key()
+        code = installation_digest()
         if not client.nthreads():
             print(f"  Waiting for a worker to join {address}", flush=True)
         with warnings.catch_warnings():

@@ -21,21 +21,20 @@ from dysgrade.corpora.user.drafts.draft import AUDIO_SUFFIXES
 from dysgrade.corpora.user.manifest import ENTRY_FILES, read_manifest
 from dysgrade.corpora.user.new_speakers import Each, loose_recordings
 from dysgrade.errors import UserError
-from dysgrade.features.catalogue import PROMPTED, SHOWN, band_in_units, in_units, speaker_measures
-from dysgrade.features.design import Checkpoints, design
+from dysgrade.features.catalogue import PROMPTED, SHOWN, band_in_units, in_units
 from dysgrade.features.encoders.devices import using_device
 from dysgrade.features.encoders.matching import find_copy
 from dysgrade.features.in_memory import Measurements
+from dysgrade.features.kinds import KINDS, kind_of
+from dysgrade.features.speech import Speech
 from dysgrade.features.voice.profile import MEASURES
 from dysgrade.models.dysgrade.model_file import Model, parse_model
 from dysgrade.models.dysgrade.ranges import FEWEST_SPEAKERS, Ranges, ranges_of
 from dysgrade.progress import progress
 from dysgrade.studies.languages import language_of
 from dysgrade.studies.loading import load_study
-from dysgrade.studies.settings import Study
 
 LARGEST_MODEL_BYTES = 50_000_000
-DEFAULT_STUDIES = {"prompts": "words", "vowels": "vowels"}
 
 Location = str | Path
 Decoder = Callable[[Recording], Sound]
@@ -133,8 +132,7 @@ def assess_arrays(
 class _Plan:
     """How one kind of speech is measured."""
 
-    study: Study
-    checkpoints: Checkpoints
+    speech: Speech
     model: Model | None  # where it can grade this kind
 
 
@@ -171,13 +169,13 @@ def _language(given: str | None, model: Model | None) -> str:
 
 
 def _kind(recording: Recording) -> str:
-    return "prompts" if recording.text else "vowels" if recording.task else ""
+    return kind.name if (kind := kind_of(recording.text, recording.task)) else ""
 
 
 def _plan(kind: str, model: Model | None, language: str, checkpoint: Location | None) -> _Plan:
     """Only what the report shows and the grade reads is computed."""
     model = model if model and model.features.speech == kind else None
-    study = model.features.study() if model else load_study(DEFAULT_STUDIES[kind])
+    study = model.features.study() if model else load_study(KINDS[kind].default_study)
     grading = model if model and model.features.language == language else None
     blocks = grading.blocks if grading else set()
     encoders = tuple(
@@ -190,7 +188,7 @@ def _plan(kind: str, model: Model | None, language: str, checkpoint: Location | 
     changes = {"language": language, "acoustics": acoustics, "encoders": encoders}
     revisions = model.revisions if model else {}
     found = {e.name: find_copy(e.checkpoint, revisions.get(e.name), checkpoint) for e in encoders}
-    return _Plan(study.model_copy(update=changes), found, grading)
+    return _Plan(KINDS[kind](study.model_copy(update=changes), found), grading)
 
 
 def _decoded(recordings: Sequence[Recording], decode: Decoder) -> Iterator[tuple[Row, Clip | None]]:
@@ -231,12 +229,11 @@ def _measure_speaker(
         if own := [(row, clip) for row, clip in usable if row["kind"] == kind]:
             rows, clips = zip(*own, strict=True)
             table, read = pd.DataFrame(rows), Measurements(clips)
-            arguments = (plan.study, plan.checkpoints, table)
-            for row, found in zip(rows, inspect(*arguments, clips, read), strict=True):
+            for row, found in zip(rows, inspect(plan.speech, table, clips, read), strict=True):
                 row |= found
-            measures.update(speaker_measures(*arguments, read).iloc[0])
+            measures.update(plan.speech.speaker_measures(table, read).iloc[0])
             if plan.model and not reason:
-                verdict = judge(plan.model, design(*arguments, read), rows)
+                verdict = judge(plan.model, plan.speech.design(table, read), rows)
     given = {"given_score": speaker.score, "score": np.nan, "recordings": len(usable)}
     said = {"reason": verdict.reason, "notes": " ".join(verdict.notes)}
     return asdict(speaker) | given | measures | verdict.grade | said

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
-from dysgrade.features import feature_set
-from dysgrade.features.catalogue import prompt_measures
-from dysgrade.features.design import Checkpoints, Reader
+from dysgrade.features.feature_set import Reader
+from dysgrade.features.prompted.speech import PromptedSpeech
 from dysgrade.features.recognisers.prompts import spoken_form
+from dysgrade.features.speech import Speech
 from dysgrade.features.voice.profile import MEASURES
-from dysgrade.studies.settings import VOWELS, Study
+from dysgrade.studies.settings import VOWELS
 
 FRAME_S = 0.02  # of the encoder
 # Ordinary speech has 10 to 15 letters a second.
@@ -26,21 +26,20 @@ Intervals = list[tuple[float, float, str]]
 
 
 def inspect(
-    study: Study,
-    checkpoints: Checkpoints,
+    speech: Speech,
     recordings: pd.DataFrame,
     clips: Sequence[Clip],
     read: Reader,
 ) -> list[Row]:
     """A row per recording: its measures, `voiced`, `flags`, and its `tiers` of intervals."""
-    describe = _prompts if study.speech == "prompts" else _vowels
-    rows = describe(study, checkpoints, recordings, read)
-    for row, clip, speech in zip(rows, clips, read(feature_set.speech(study), None), strict=True):
-        span = speech["tight_start"] / SAMPLE_RATE, speech["tight_end"] / SAMPLE_RATE
-        row["flags"] += ["clipped"] * (speech["clipped"] > CLIPPED_SHARE)
-        spans = [] if speech["fallback"] else [(*span, clip.task or "speech")]
-        row["tiers"] = {"speech": spans, **row.get("tiers", {})}
-        row |= {"duration_s": len(clip.audio) / SAMPLE_RATE, "snr_db": speech["snr_db"]}
+    describe = _prompts if speech.per_recording else _vowels
+    rows = describe(speech, recordings, read)
+    for row, clip, spans in zip(rows, clips, read(speech.spans, None), strict=True):
+        span = spans["tight_start"] / SAMPLE_RATE, spans["tight_end"] / SAMPLE_RATE
+        row["flags"] += ["clipped"] * (spans["clipped"] > CLIPPED_SHARE)
+        found = [] if spans["fallback"] else [(*span, clip.task or "speech")]
+        row["tiers"] = {"speech": found, **row.get("tiers", {})}
+        row |= {"duration_s": len(clip.audio) / SAMPLE_RATE, "snr_db": spans["snr_db"]}
         row |= {"speech_start_s": span[0], "speech_end_s": span[1]}
     return rows
 
@@ -58,33 +57,32 @@ def letter_tiers(prompt: str, frames: np.ndarray, start_s: float) -> dict[str, I
     }
 
 
-def _prompts(
-    study: Study, checkpoints: Checkpoints, recordings: pd.DataFrame, read: Reader
-) -> list[Row]:
-    measures = prompt_measures(study, checkpoints, recordings, read).to_dict("records")
-    passes = [read(each, None) for each in feature_set.recognisers(study, checkpoints).values()]
+def _prompts(speech: Speech, recordings: pd.DataFrame, read: Reader) -> list[Row]:
+    assert isinstance(speech, PromptedSpeech)
+    measures = speech.recording_measures(recordings, read).to_dict("records")
+    passes = [read(each, None) for each in speech.recognisers.values()]
     scored = [rows for rows in passes if any(not row["reason"] for row in rows)]
-    unheard = {"heard": "", "reason": f"no recogniser knows the language '{study.language}'"}
+    unheard = {"heard": "", "reason": f"no recogniser knows the language '{speech.study.language}'"}
     recognised = (scored or passes or [[unheard] * len(recordings)])[0]
     rows = []
-    for text, values, heard, speech in zip(
-        recordings.text, measures, recognised, read(feature_set.speech(study), None), strict=True
+    for text, values, heard, spans in zip(
+        recordings.text, measures, recognised, read(speech.spans, None), strict=True
     ):
         row: Row = {str(key): value for key, value in values.items()}
         row |= {"heard": heard["heard"], "unscored": heard["reason"]}
-        row["voiced"] = not speech["fallback"] or row["cer"] <= RECOGNISED_ERRORS
+        row["voiced"] = not spans["fallback"] or row["cer"] <= RECOGNISED_ERRORS
         if not heard["reason"]:
-            start_s = speech["tight_start"] / SAMPLE_RATE
+            start_s = spans["tight_start"] / SAMPLE_RATE
             row["tiers"] = letter_tiers(heard["prompt"], heard["letter_frames"], start_s)
             row["letters"] = list(zip(heard["prompt"], heard["letter_scores"], strict=True))
-        reading = heard.get("prompt") or spoken_form(text, study.language)
-        row["flags"] = list(_doubts(row, speech, len(reading)))
+        reading = heard.get("prompt") or spoken_form(text, speech.study.language)
+        row["flags"] = list(_doubts(row, spans, len(reading)))
         rows.append(row)
     return rows
 
 
-def _doubts(row: Row, speech: Row, letters: int) -> Iterator[str]:
-    seconds = (speech["tight_end"] - speech["tight_start"]) / SAMPLE_RATE
+def _doubts(row: Row, spans: Row, letters: int) -> Iterator[str]:
+    seconds = (spans["tight_end"] - spans["tight_start"]) / SAMPLE_RATE
     if not row["voiced"]:
         yield "no speech was found"
     elif (
@@ -98,13 +96,9 @@ def _doubts(row: Row, speech: Row, letters: int) -> Iterator[str]:
         yield "too short to hold its prompt"
 
 
-def _vowels(
-    study: Study, checkpoints: Checkpoints, recordings: pd.DataFrame, read: Reader
-) -> list[Row]:
+def _vowels(speech: Speech, recordings: pd.DataFrame, read: Reader) -> list[Row]:
     rows = []
-    for task, voice in zip(
-        recordings.task, read(feature_set.acoustics(study, "voice"), None), strict=True
-    ):
+    for task, voice in zip(recordings.task, read(speech.acoustics("voice"), None), strict=True):
         sign, lacking = (
             ("f0", "voice was") if task in VOWELS else ("syllable_rate", "syllables were")
         )

@@ -9,7 +9,7 @@ import pandas as pd
 
 from dysgrade.models.dysgrade.grader import groups_of
 from dysgrade.models.dysgrade.model_file import Model
-from dysgrade.models.dysgrade.training_region import Envelope
+from dysgrade.models.dysgrade.training_region import TrainingRegion
 
 # Speech is far outside when its distance exceeds the training data's median by this many times
 # the step to their 95th percentile, and is at least this multiple of that median.
@@ -85,11 +85,9 @@ def strangeness(model: Model, features: pd.DataFrame) -> np.ndarray:
     return np.fmax.reduce([np.zeros(len(features)), *shares])
 
 
-def _limit(envelope: Envelope) -> float:
-    typical = max(envelope.typical, 1.0)  # what standardised values give, unless some are constant
-    return max(
-        envelope.typical + STEPS * (envelope.high - envelope.typical), LEAST_MULTIPLE * typical
-    )
+def _limit(region: TrainingRegion) -> float:
+    typical = max(region.typical, 1.0)  # what standardised values give, unless some are constant
+    return max(region.typical + STEPS * (region.high - region.typical), LEAST_MULTIPLE * typical)
 
 
 def _shortness(model: Model, recordings: Sequence[dict[str, Any]]) -> np.ndarray:

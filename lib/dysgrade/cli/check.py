@@ -55,7 +55,7 @@ def main(options: Namespace) -> None:
 
 
 def _describe(rehearsal: "Rehearsal") -> Iterator[str]:
-    from dysgrade.pipeline.speakers import group_of
+    from dysgrade.corpora.dataset import group_of
 
     manifest, speakers = rehearsal.found.manifest, rehearsal.found.speakers
     heard = speakers[speakers.recordings > 0].sort_values("rank", kind="stable")

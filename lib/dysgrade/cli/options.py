@@ -8,7 +8,7 @@ from dysgrade.errors import UserError
 from dysgrade.features.encoders.devices import DEVICES
 
 if TYPE_CHECKING:
-    from dysgrade.pipeline.opening import Request
+    from dysgrade.pipeline.run import Request
     from dysgrade.studies.settings import Study
 
 
@@ -51,7 +51,7 @@ def add_device_option(parser: ArgumentParser) -> None:
 def requests(options: Namespace, needs_labels: bool) -> "list[Request]":
     """One request for each study that the options name."""
     from dysgrade.archive.parallel import Workers
-    from dysgrade.pipeline.opening import Request
+    from dysgrade.pipeline.run import Request
 
     if not options.study and (options.data or options.name):
         raise UserError("--data and --name need a study, such as 'words' or 'vowels' (STUDY=).")

@@ -2,31 +2,39 @@
 
 import time
 from collections.abc import Sequence
-from importlib import import_module
+from functools import cache
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
-from dysgrade.pipeline.opening import Request, open_run
+from dysgrade.archive.keys import STAGES
+from dysgrade.pipeline.inputs import manifest_step
+from dysgrade.pipeline.opening import open_run
+from dysgrade.pipeline.run import Request
 
-STAGES = {
-    1: "manifest", 2: "speech", 3: "acoustics", 4: "encoder", 5: "reference",
-    6: "models", 7: "network", 8: "audit", 9: "paper",
-}  # fmt: skip
 DEFAULT_STAGES = (1, 2, 3, 4, 5, 6, 8, 9)  # the network runs only when asked for
+HEARING_STAGES = {1, 2, 3, 4, 7}  # the others need no recording
 
 
+@cache
 def stage(number: int) -> ModuleType:
-    return import_module(f"dysgrade.stages.{number:02}_{STAGES[number]}")
+    """The script of this number, loaded."""
+    (path,) = STAGES.glob(f"{number:02}_*.py")
+    spec = spec_from_file_location(f"dysgrade.stages.{path.stem}", path)
+    assert spec and spec.loader
+    spec.loader.exec_module(script := module_from_spec(spec))
+    return script
 
 
 def run_study(request: Request, numbers: Sequence[int]) -> None:
     """Stages 1 to 8. The paper belongs to no one run: see `build_paper`."""
-    with open_run(request) as run:
+    with open_run(request, reads_corpus=not HEARING_STAGES.isdisjoint(numbers)) as run:
         if 1 not in numbers:
-            stage(1).plan(run).require()
+            manifest_step(run).require()
         for number in numbers:
             started = time.monotonic()
-            print(f"[{run.name}] stage {number}: {STAGES[number]}", flush=True)
+            title = stage(number).__name__.partition("_")[2]
+            print(f"[{run.name}] stage {number}: {title}", flush=True)
             stage(number).main(run)
             if (seconds := time.monotonic() - started) >= 1:
                 print(f"  done in {seconds:.0f} s", flush=True)

@@ -9,7 +9,8 @@ from dysgrade.archive.comparison import compare_results
 from dysgrade.cli.running import DEFAULT_STAGES, run_study, stage
 from dysgrade.corpora.layouts import is_generated
 from dysgrade.errors import UserError
-from dysgrade.pipeline.opening import Request, corpus_location
+from dysgrade.pipeline.reading import corpus_location
+from dysgrade.pipeline.run import Request
 
 MOST_SHOWN = 20
 TREES = "\nOn another kind of processor, rounding alone moves hyb_dysnet. See docs/archive.md."

@@ -22,7 +22,7 @@ def walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
         yield Path(parent), sorted(name for name in files if not name.startswith("."))
 
 
-def fold(text: str) -> str:
+def casefolded(text: str) -> str:
     """Equal for texts that differ in letter case, spacing, width or the encoding of accents."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
@@ -36,7 +36,7 @@ def locate(entries: Sequence[str], root: Path) -> list[Path]:
         if os.path.exists(path) or path == path.parent:  # noqa: PTH110 (never raises)
             return path
         parent = spelled(path.parent)
-        return children(parent).get(fold(path.name)) or parent / path.name
+        return children(parent).get(casefolded(path.name)) or parent / path.name
 
     def place(entry: str) -> Path:
         return Path.home() / entry[2:] if entry.startswith("~/") else root / entry
@@ -53,7 +53,7 @@ def _children(folder: Path) -> dict[str, Path | None]:
     named: dict[str, Path | None] = {}
     with suppress(OSError, ValueError):
         for child in folder.iterdir():
-            named[fold(child.name)] = None if fold(child.name) in named else child
+            named[casefolded(child.name)] = None if casefolded(child.name) in named else child
     return named
 
 

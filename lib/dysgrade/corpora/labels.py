@@ -8,34 +8,32 @@ from itertools import groupby, pairwise
 from math import isnan
 from statistics import fmean
 
-from dysgrade.corpora.folders import fold
+from dysgrade.corpora.folders import casefolded
 from dysgrade.corpora.records import Corpus, Exclusion, Speaker
 from dysgrade.corpora.sheets.cells import label_key, label_number
 from dysgrade.errors import UserError, some
-from dysgrade.studies.settings import TASKS, Labels, Speech
+from dysgrade.features.kinds import KINDS, kind_of
+from dysgrade.studies.settings import Labels, SpeechName
 
-KINDS = {"prompts": "prompted speech", "vowels": "vowels or syllable trains"}
 
-
-def select_speech(corpus: Corpus, speech: Speech) -> Corpus:
+def select_speech(corpus: Corpus, speech: SpeechName) -> Corpus:
     """The study's own recordings, each with its prompt. The others are counted."""
-    prompted = speech == "prompts"
-    own = [r for r in corpus.recordings if (r.text if prompted else r.task)]
-    neither = [r for r in corpus.recordings if not r.text and not r.task]
+    kind, (other,) = KINDS[speech], (each for name, each in KINDS.items() if name != speech)
+    own = [r for r in corpus.recordings if kind.prompt_of(r.text, r.task)]
+    neither = [r for r in corpus.recordings if not kind_of(r.text, r.task)]
     others = len(corpus.recordings) - len(own) - len(neither)
-    other_kind, other_study = (
-        (KINDS["vowels"], "vowels") if prompted else (KINDS["prompts"], "words")
-    )
+    other_kind, other_study = other.description, other.default_study
     if not own:
-        need = "a text" if prompted else f"one of the tasks {', '.join(TASKS)}"
         hint = f" {others} are {other_kind}: use the study '{other_study}'." if others else ""
         raise UserError(
-            f"This study grades {KINDS[speech]}, and none of the {len(corpus.recordings)} "
-            f"recordings has {need}.{hint}"
+            f"This study grades {kind.description}, and none of the {len(corpus.recordings)} "
+            f"recordings has {kind.needs}.{hint}"
         )
-    prompts = {text: _prompt(text) for text in {r.text for r in own}}
+    asked = [kind.prompt_of(r.text, r.task) for r in own]
+    prompts = {text: _prompt(text) for text in set(asked)}
     recordings = tuple(
-        r if r.prompt else replace(r, prompt=prompts[r.text] if prompted else r.task) for r in own
+        r if r.prompt else replace(r, prompt=prompts[text])
+        for r, text in zip(own, asked, strict=True)
     )
     exclusions = corpus.exclusions + tuple(
         Exclusion(r.path, "no prompt: neither a text nor a known task", r.speaker) for r in neither
@@ -45,7 +43,7 @@ def select_speech(corpus: Corpus, speech: Speech) -> Corpus:
     if others:
         notes.append(f"{others} recordings of {other_kind} are left to a '{other_study}' study.")
     if absent := [s.speaker for s in corpus.speakers if s.speaker not in present]:
-        notes.append(f"Speakers with no {KINDS[speech]} are left out: {some(absent)}.")
+        notes.append(f"Speakers with no {kind.description} are left out: {some(absent)}.")
     speakers = tuple(s for s in corpus.speakers if s.speaker in present)
     return replace(
         corpus, recordings=recordings, speakers=speakers, exclusions=exclusions, notes=tuple(notes)
@@ -53,7 +51,7 @@ def select_speech(corpus: Corpus, speech: Speech) -> Corpus:
 
 
 def _prompt(text: str) -> str:
-    folded = fold(text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    folded = casefolded(text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     return " ".join(re.sub(r'[-.,;:!?"“”„«»()…]', " ", folded).split()) or folded
 
 

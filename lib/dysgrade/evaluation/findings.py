@@ -12,7 +12,7 @@ CONFOUNDS = {
     "codec": "codec and sample rate",
     "age_sex": "age and sex",
 }
-BASELINES = {**CONFOUNDS, "rate": "speaking rate"}
+FAIR_BASELINES = {"rate": "speaking rate alone", "warping": "the distance from the controls alone"}
 UNTESTABLE = "cannot be tested"
 
 
@@ -51,7 +51,8 @@ def _faults(audit: Mapping[str, Any]) -> Iterator[str]:
 
 def _models(audit: Mapping[str, Any]) -> Iterator[str]:
     for name, test in audit["permutation_tests"].items():
-        subject = "Speaking rate alone, a fair baseline," if name == "rate" else name
+        fair = FAIR_BASELINES.get(name)
+        subject = f"{fair.capitalize()}, a fair baseline," if fair else name
         if test["untestable"]:
             yield f"{subject} {UNTESTABLE} against chance ({test['untestable']})."
             continue
@@ -80,7 +81,7 @@ def _comparisons(audit: Mapping[str, Any]) -> Iterator[str]:
             "fusion_chosen": "the subset that the inner folds choose",
             "fusion_best_branch": "the single branch that the inner folds choose",
             "gated_fusion": "the gated-fusion network",
-            "rate": "speaking rate alone",
+            **FAIR_BASELINES,
         }.get(pair["b"], pair["b"])
         if pair["untestable"]:
             yield f"{pair['a']} {UNTESTABLE} against {other} ({pair['untestable']})."

@@ -5,11 +5,14 @@ the other parts. So outer a with inner b trains on the same speakers as the reve
 serves both.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from dysgrade.studies.settings import Folds
+from dysgrade.corpora.dataset import Dataset
+from dysgrade.studies.settings import Folds, Study
 
 MOST_FOR_LEAVE_ONE_OUT = 20  # speakers
 
@@ -19,6 +22,12 @@ class Partition:
     part: np.ndarray  # of each speaker, from 0
     tested: tuple[int, ...]  # the parts that serve as outer folds
     repeat: int = 0
+    official: bool = False  # the corpus's own split
+
+    @property
+    def is_first(self) -> bool:
+        """The first repeat of the cross-validation, on which labels are also shuffled."""
+        return self.repeat == 0 and not self.official
 
     @property
     def parts(self) -> range:
@@ -36,6 +45,51 @@ class Partition:
         """The parts left out of each distinct fit of a nested evaluation."""
         pairs = {tuple(sorted({outer, inner})) for outer in self.tested for inner in self.parts}
         return sorted(pairs)
+
+
+@dataclass(frozen=True)
+class Folding:
+    """All of a run's partitions. Without labels there are none."""
+
+    repeats: tuple[Partition, ...]
+    official: Partition | None = None
+    smoke: bool = False
+
+    @property
+    def description(self) -> str:
+        if not self.repeats:
+            return "None, as there are no labels."
+        if self.repeats[0].leave_one_out:
+            text = "Leave-one-speaker-out"
+        else:
+            text = f"Speaker-grouped, stratified {len(self.repeats[0].parts)}-fold cross-validation"
+            text += f", repeated {len(self.repeats)} times" * (len(self.repeats) > 1)
+        text += "; each fold's inner folds are the other folds."
+        return text + " Smoke mode: one fold per class, so not a result." * self.smoke
+
+    def stored(self) -> dict[str, Any]:
+        """It all, as values that JSON holds."""
+        partitions = (*self.repeats, *filter(None, [self.official]))
+        listed = [[p.part.tolist(), p.tested, p.repeat, p.official] for p in partitions]
+        return {"partitions": listed, "smoke": self.smoke}
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        listed = stored["partitions"]
+        found = [Partition(np.array(part), tuple(tested), *rest) for part, tested, *rest in listed]
+        official = next((partition for partition in found if partition.official), None)
+        return cls(tuple(p for p in found if not p.official), official, stored["smoke"])
+
+
+def deal_folds(dataset: Dataset, study: Study) -> Folding:
+    """The partitions of the graded speakers, with the corpus's own split where it has one."""
+    if not dataset.classes:
+        return Folding(())
+    truth, folds, seed = dataset.graded["rank"].to_numpy(), study.folds, study.seed
+    validation = (dataset.graded.split == "validation").to_numpy()
+    has_split = validation.any() and not folds.smoke
+    official = official_partition(truth, validation, folds.k, seed) if has_split else None
+    return Folding(tuple(make_partitions(truth, folds, seed)), official, folds.smoke)
 
 
 def make_partitions(truth: np.ndarray, folds: Folds, seed: int) -> list[Partition]:
@@ -59,7 +113,7 @@ def official_partition(truth: np.ndarray, held_out: np.ndarray, k: int, seed: in
     """A corpus's own split as the one outer fold, with k inner folds."""
     part = np.zeros(len(truth), dtype=int)
     part[~held_out] = 1 + _deal(truth[~held_out], k, (seed, 0))
-    return Partition(part, (0,))
+    return Partition(part, (0,), official=True)
 
 
 def permutations(partition: Partition, count: int, seed: int) -> np.ndarray:

@@ -92,15 +92,15 @@ def _count(value: float) -> float:
 
 
 def _tally(rows: pd.DataFrame, speakers: pd.Index) -> Tally:
-    owner = speakers.get_indexer(rows["speaker"])
+    speaker_of = speakers.get_indexer(rows["speaker"])
     truth, decision = rows["truth"].to_numpy(int), rows["decision"].to_numpy(int)
     probabilities = rows[probability_columns(rows)].to_numpy(float)
     classes = probabilities.shape[1]
     confusion = np.zeros((len(speakers), classes, classes))
-    np.add.at(confusion, (owner, truth, decision), 1)
+    np.add.at(confusion, (speaker_of, truth, decision), 1)
     terms = _row_terms(rows, truth, probabilities)
-    sums = {name: np.bincount(owner, term, len(speakers)) for name, term in terms.items()}
-    pairs = [_pairs(probabilities[:, k], truth == k, owner) for k in range(classes)]
+    sums = {name: np.bincount(speaker_of, term, len(speakers)) for name, term in terms.items()}
+    pairs = [_pairs(probabilities[:, k], truth == k, speaker_of) for k in range(classes)]
     return Tally(confusion, pd.DataFrame(sums), pairs)
 
 
@@ -127,13 +127,13 @@ def _row_terms(rows: pd.DataFrame, truth: np.ndarray, probabilities: np.ndarray)
     }
 
 
-def _pairs(probability: np.ndarray, positive: np.ndarray, owner: np.ndarray) -> Pairs:
-    inside = np.unique(owner[positive])
-    outside, column = np.unique(owner[~positive], return_inverse=True)
+def _pairs(probability: np.ndarray, positive: np.ndarray, speaker_of: np.ndarray) -> Pairs:
+    inside = np.unique(speaker_of[positive])
+    outside, column = np.unique(speaker_of[~positive], return_inverse=True)
     others = probability[~positive]
     wins = np.empty((len(inside), len(outside)))
     for row, speaker in enumerate(inside):
-        own = np.sort(probability[positive & (owner == speaker)])
+        own = np.sort(probability[positive & (speaker_of == speaker)])
         beaten = len(own) - (own.searchsorted(others) + own.searchsorted(others, "right")) / 2
         wins[row] = np.bincount(column, beaten, len(outside))
     return Pairs(inside, outside, wins if np.isfinite(probability).all() else wins * np.nan)

@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from dysgrade.evaluation.folds import Partition
+from dysgrade.corpora.dataset import Dataset
+from dysgrade.evaluation.folds import Partition, permutations
 
 ROUNDING = 1e-9
 
@@ -25,19 +26,40 @@ class Cohort:
     truth: np.ndarray  # each speaker's class index
     scores: np.ndarray  # each speaker's listener score, or class index if any speaker has none
     recordings: np.ndarray
-    owner: np.ndarray  # each recording's index into `speakers`
+    speaker_of: np.ndarray  # each recording's index into `speakers`
     recording_scores: np.ndarray  # a recording's own rating, or else its speaker's score
 
     def relabelled(self, order: np.ndarray) -> "Cohort":
         """Each speaker takes the labels of the speaker that `order` names."""
         scores = self.scores[order]
         return replace(
-            self, truth=self.truth[order], scores=scores, recording_scores=scores[self.owner]
+            self, truth=self.truth[order], scores=scores, recording_scores=scores[self.speaker_of]
         )
+
+    def shuffled(self, partition: Partition, seed: int) -> "Cohort":
+        """The cohort with labels that nothing should predict better than chance."""
+        return self.relabelled(permutations(partition, 1, seed)[0])
 
     def speaker_means(self, values: np.ndarray) -> np.ndarray:
         """Average per-recording values, skipping the undefined."""
-        return pd.DataFrame(values, dtype=float).groupby(self.owner).mean().to_numpy()
+        return pd.DataFrame(values, dtype=float).groupby(self.speaker_of).mean().to_numpy()
+
+
+def cohort_of(dataset: Dataset) -> Cohort:
+    """The dataset's graded speakers and their recordings."""
+    speakers, recordings = dataset.graded, dataset.recordings[dataset.graded_rows]
+    speaker_of = speakers.index.get_indexer(pd.Index(recordings.speaker))
+    scores = (speakers.score if dataset.has_scores else speakers["rank"]).to_numpy(float)
+    rated = recordings.score.notna().to_numpy() & dataset.has_scores
+    return Cohort(
+        classes=dataset.classes,
+        speakers=speakers.index.to_numpy(object),
+        truth=speakers["rank"].to_numpy(),
+        scores=scores,
+        recordings=recordings.recording.to_numpy(object),
+        speaker_of=speaker_of,
+        recording_scores=np.where(rated, recordings.score, scores[speaker_of]),
+    )
 
 
 def probability_columns(table: pd.DataFrame) -> list[str]:
@@ -90,7 +112,7 @@ def prediction_table(
     The decision defaults to the most probable class, and `score` to `class_scores`.
     """
     by_speaker = level == "speaker"
-    speaker = rows if by_speaker else cohort.owner[rows]
+    speaker = rows if by_speaker else cohort.speaker_of[rows]
     return pd.DataFrame(
         {
             "level": level,

@@ -1,4 +1,4 @@
-"""The measures that a person reads, built alike for a study and for a new speaker."""
+"""The measures that a person reads: their names, units and possible values."""
 
 from dataclasses import dataclass
 from math import inf
@@ -6,15 +6,8 @@ from math import inf
 import numpy as np
 import pandas as pd
 
-from dysgrade.features.design import (
-    Checkpoints,
-    Reader,
-    profile_table,
-    recogniser_tables,
-    timing_table,
-)
 from dysgrade.features.voice import profile
-from dysgrade.studies.settings import TASKS, Study
+from dysgrade.studies.settings import TASKS
 
 
 @dataclass(frozen=True)
@@ -53,29 +46,6 @@ SHOWN = PROMPTED | {
         | profile.BETWEEN_VOWELS
     ).items()
 }
-
-
-def prompt_measures(
-    study: Study, checkpoints: Checkpoints, recordings: pd.DataFrame, read: Reader
-) -> pd.DataFrame:
-    """A row per recording. Of several recognisers, the first that gave scores is shown."""
-    scores = list(recogniser_tables(study, checkpoints, read).values())[:1]
-    table = pd.concat([*scores, timing_table(study, recordings, read, checkpoints)], axis=1)
-    factors = [100 if shown.unit == "%" else 1 for shown in PROMPTED.values()]
-    return table.reindex(columns=list(PROMPTED)) * factors
-
-
-def speaker_measures(
-    study: Study, checkpoints: Checkpoints, recordings: pd.DataFrame, read: Reader
-) -> pd.DataFrame:
-    """A row per speaker. Skewed voice measures are logarithms, until `in_units`."""
-    recordings = recordings.reset_index(drop=True)
-    if study.speech == "prompts":
-        table = prompt_measures(study, checkpoints, recordings, read)
-        return table.groupby(recordings.speaker).mean()
-    if "voice" in study.acoustics:
-        return profile_table(study, recordings, read)
-    return pd.DataFrame(index=sorted(set(recordings.speaker)))
 
 
 def in_units(speakers: pd.DataFrame, recordings: pd.DataFrame) -> pd.DataFrame:

@@ -8,7 +8,12 @@ OFFICIAL, PERMUTED, UNREFERENCED = "_official", "_permuted", "_unreferenced"
 WITHOUT = "hyb_dysnet_without_"
 BRANCHES = ("recogniser", "learned", "segmental", "suprasegmental", "extra")
 
-BASELINES = {"majority": "Majority class", "age_sex": "Age and sex", "rate": "Speaking rate"}
+BASELINES = {
+    "majority": "Majority class",
+    "age_sex": "Age and sex",
+    "rate": "Speaking rate",
+    "warping": "Distance from the controls",
+}
 GRADERS = {
     "session_nested": "AAF-Lite, session model",
     "fusion": "AAF-Lite, fusion",

@@ -8,22 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from dysgrade.archive.files import digest_of, read_json, write_bytes, write_json
-from dysgrade.archive.keys import code_key, key_of, predictions_key
+from dysgrade.archive.keys import Code, code_key, key_of
 from dysgrade.errors import UserError, some
+from dysgrade.evaluation.index import predictions_digest
 
 STAMP = "stamp.json"
 PDF = "paper.pdf"
-SOURCES = (
-    "archive/files.py", "evaluation/intervals.py", "evaluation/metrics.py",
-    "evaluation/predictions.py", "evaluation/summary.py", "report/*.csv", "report/*.py",
-    "report/templates/*.typ", "stages/09_paper.py",
-)  # fmt: skip
 # The paper shows neither, and a rerun at another commit changes them.
 NOT_READ = ("provenance.json", "model.json")
 
 
-def inputs_key(results: Sequence[Path], frozen: Sequence[Path]) -> str:
-    """The key of a paper on these result folders and frozen files."""
+def inputs_key(results: Sequence[Path], frozen: Sequence[Path], code: Code) -> str:
+    """The key of the paper that `code` makes of these result folders and frozen files."""
     digests = {
         f"{folder.name}/{path.relative_to(folder).as_posix()}": digest_of(path)
         for folder in results
@@ -31,16 +27,17 @@ def inputs_key(results: Sequence[Path], frozen: Sequence[Path]) -> str:
         if path.suffix in (".csv", ".json") and path.name not in NOT_READ
     }
     digests |= {path.name: digest_of(path) for path in frozen if path.is_file()}
-    return key_of(digests, code_key(SOURCES), list(map(audit_is_outdated, results)))
+    return key_of(digests, code_key(code), list(map(audit_is_outdated, results)))
 
 
 def audit_is_outdated(results: Path) -> bool:
-    """Stage 6 has made other predictions since stage 8 last ran."""
+    """Whether predictions that stage 8 judged have changed since."""
     try:
-        audited = read_json(results / "provenance.json")["audited_predictions"]
+        recorded = read_json(results / "provenance.json")
+        audited = {"": recorded["audited_predictions"], "network": recorded.get("audited_network")}
     except (FileNotFoundError, ValueError, KeyError):
         return False
-    return audited != predictions_key(results)
+    return any(was and was != predictions_digest(results / own) for own, was in audited.items())
 
 
 def is_current(folder: Path, key: str) -> bool:

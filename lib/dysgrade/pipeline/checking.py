@@ -9,7 +9,9 @@ from dysgrade.corpora.labels import resolve_labels, select_speech, with_one_spel
 from dysgrade.corpora.records import Corpus
 from dysgrade.errors import UserError
 from dysgrade.evaluation.audit import shared_audio
-from dysgrade.pipeline.opening import Request, _assemble
+from dysgrade.pipeline.opening import run_of
+from dysgrade.pipeline.reading import dataset_of
+from dysgrade.pipeline.run import Request
 from dysgrade.pipeline.survey import Survey, survey
 from dysgrade.studies.settings import Source, Study
 
@@ -48,7 +50,8 @@ def rehearse(study: Study, corpus: Corpus, scratch: Path) -> Rehearsal:
     if refusal:
         return rehearsal
     try:
-        return replace(rehearsal, notes=_assemble(request, corpus, found, {}).notes)
+        run = run_of(request, dataset_of(study, corpus, found), {})
+        return replace(rehearsal, notes=run.dataset.notes)
     except UserError as error:
         return replace(rehearsal, refusal=str(error))
 

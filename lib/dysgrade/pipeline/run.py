@@ -1,15 +1,42 @@
-"""What every stage is given."""
+"""What a command asks for, and what every stage is then given."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from dysgrade.archive.keys import key_of, provenance
+from dysgrade.archive.keys import key_of
 from dysgrade.archive.parallel import Workers
+from dysgrade.archive.provenance import provenance
+from dysgrade.corpora.dataset import Dataset
+from dysgrade.features.speech import Speech
+from dysgrade.pipeline.shards import Shards
 from dysgrade.studies.settings import Study
+
+
+@dataclass(frozen=True)
+class Request:
+    study: Study
+    out: Path
+    data: Path | None = None
+    name: str = ""
+    refreeze: bool = False
+    workers: Workers = Workers()  # noqa: RUF009 (it is frozen)
+    needs_labels: bool = True
+
+    @property
+    def run_name(self) -> str:
+        return (self.name or self.study.name) + "-smoke" * self.study.folds.smoke
+
+    @property
+    def frozen(self) -> Path:
+        return self.out / "frozen" / f"{self.run_name}.json"
+
+    @property
+    def stores(self) -> Path:
+        return self.out / "stores" / "runs" / self.run_name
 
 
 @dataclass(frozen=True)
@@ -18,23 +45,9 @@ class Run:
     study: Study
     out: Path
     workers: Workers
-    # Usable recordings, sorted by speaker: the fields of corpora.records.Recording, then
-    # digest, codec, rate and duration.
-    manifest: pd.DataFrame
-    # The fields of corpora.records.Speaker, then rank: the class index, or -1 for a speaker
-    # who is not graded. Indexed by speaker.
-    speakers: pd.DataFrame
-    exclusions: pd.DataFrame
-    classes: tuple[str, ...]
-    limits: tuple[float, ...]  # the scores that divide the classes, if the study has any
-    partitions: tuple[Any, ...]  # evaluation.folds.Partition, one per repeat
-    official: Any  # the corpus's own split as a Partition, or None
-    checkpoints: Mapping[str, Any]  # features.checkpoints.Checkpoint, by encoder name
-    corpus_key: str  # of the recordings, labels and folds
-    synthetic: bool
-    notes: tuple[str, ...] = ()
-    corpus_features: pd.DataFrame | None = field(default=None)
-    extra_features: pd.DataFrame | None = field(default=None)  # one row per manifest row
+    dataset: Dataset
+    speech: Speech
+    extra_features: pd.DataFrame | None = None  # a row per recording
 
     @property
     def results(self) -> Path:
@@ -42,19 +55,20 @@ class Run:
 
     @property
     def stores(self) -> Path:
-        """This run's own stores. Shards, which runs share, are in `shards`."""
+        """This run's own stores. Shards, which runs share, are elsewhere."""
         return self.out / "stores" / "runs" / self.name
 
-    @property
-    def shards(self) -> Path:
-        return self.out / "stores" / "shards"
+    @cached_property
+    def shards(self) -> Shards:
+        folder = self.out / "stores" / "shards"
+        return Shards(folder, self.dataset.recordings, self.workers, self.name, self.header)
 
-    def header(self, key: str, inputs: Any) -> dict[str, Any]:
-        """What every store records about its making."""
+    @cached_property
+    def header(self) -> dict[str, Any]:
+        """What every store records about its making, besides its key and its inputs."""
+        checkpoints = self.speech.checkpoints
         return {
-            "key": key,
-            "inputs": inputs,
             "config_hash": key_of(self.study.in_use()),
-            "model_revisions": {name: c.revision for name, c in self.checkpoints.items()},
+            "model_revisions": {name: each.revision for name, each in checkpoints.items()},
             **provenance(),
         }

@@ -1,75 +1,100 @@
-"""Map a feature set over a run's corpus, one shard per speaker, and read it back."""
+"""Map a feature set over a run's recordings, one shard per speaker, and read it back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from dysgrade.archive.keys import code_key, key_of, modules_used_by
-from dysgrade.archive.parallel import run_jobs
+from dysgrade.archive.keys import code_key, key_of
+from dysgrade.archive.parallel import Workers, run_jobs
 from dysgrade.archive.stores import read_header, read_store, write_store
 from dysgrade.audio.clip import Clip, Row
 from dysgrade.audio.sound import read_sound
 from dysgrade.errors import UserError
 from dysgrade.features.encoders.devices import asked_device, device_name, using_device
 from dysgrade.features.feature_set import FeatureSet
-from dysgrade.pipeline.run import Run
-from dysgrade.pipeline.steps import not_ready
 
 
-def shard_paths(run: Run, feature_set: FeatureSet) -> dict[str, Path]:
-    """Each speaker's shard, named by its key. No label, run name or path enters the key."""
-    sources = [*modules_used_by(f"features/{feature_set.module}.py"), "features/audio.py"]
-    code = code_key(sources, [*feature_set.libraries, "numpy", "soxr"])
-    inputs = [shard_paths(run, needed) for needed in feature_set.inputs]
-    columns = ["digest", "task", *["text"] * feature_set.reads_text]
-    heard: dict[str, list[Any]] = {}
-    for speaker, *values in run.manifest[["speaker", *columns]].to_numpy().tolist():
-        heard.setdefault(speaker, []).append(values)
-    folder, settings = run.shards / feature_set.name, dict(feature_set.settings)
-    return {
-        speaker: folder / f"{key_of(code, settings, rows, [i[speaker].stem for i in inputs])}.h5"
-        for speaker, rows in heard.items()
-    }
+def not_ready(run_name: str, stage: int) -> UserError:
+    return UserError(
+        f"Stage {stage} of '{run_name}' is missing or outdated. Run it first: "
+        f"make stage-{stage}, or --stage {stage}."
+    )
 
 
-def set_key(run: Run, feature_set: FeatureSet) -> str:
-    """One key for all of a set's shards."""
-    return key_of([path.stem for path in shard_paths(run, feature_set).values()])
+@dataclass(frozen=True)
+class Shards:
+    """The shards of some recordings. Runs share them: no label, name or path enters their keys."""
 
+    folder: Path
+    recordings: pd.DataFrame  # sorted by speaker
+    workers: Workers
+    run_name: str
+    header: Mapping[str, Any]  # what each new one records of the run that made it
+    _paths: dict[str, dict[str, Path]] = field(default_factory=dict, init=False)
 
-def ensure(run: Run, feature_set: FeatureSet) -> None:
-    """Compute the shards that are missing."""
-    paths = shard_paths(run, feature_set)
-    missing = [speaker for speaker, path in paths.items() if read_header(path) is None]
-    if not missing:
-        return
-    inputs = {needed.name: require(run, needed) for needed in feature_set.inputs}
-    recordings = run.manifest.groupby("speaker")
-    seconds = recordings.duration.sum()
-    jobs = []
-    for speaker in sorted(missing, key=lambda s: -seconds[s]):  # so that workers finish together
-        own = {name: shards[speaker] for name, shards in inputs.items()}
-        header = run.header(paths[speaker].stem, {name: p.stem for name, p in own.items()})
-        header["settings"] = dict(feature_set.settings)
-        rows = recordings.get_group(speaker).to_dict("records")
-        jobs.append((feature_set, rows, own, paths[speaker], header, asked_device()))
-    run_jobs(_write_shard, jobs, run.workers, feature_set.name, feature_set.releases_gil)
+    def paths(self, feature_set: FeatureSet) -> dict[str, Path]:
+        """Each speaker's shard, which is named by its key."""
+        if repr(feature_set) not in self._paths:
+            self._paths[repr(feature_set)] = self._keyed_paths(feature_set)
+        return self._paths[repr(feature_set)]
 
+    def key(self, feature_set: FeatureSet) -> str:
+        """One key for all of a set's shards."""
+        return key_of([path.stem for path in self.paths(feature_set).values()])
 
-def require(run: Run, feature_set: FeatureSet) -> dict[str, Path]:
-    paths = shard_paths(run, feature_set)
-    if any(read_header(path) is None for path in paths.values()):
-        for needed in feature_set.inputs:
-            require(run, needed)
-        raise not_ready(run, feature_set.stage)
-    return paths
+    def compute(self, feature_set: FeatureSet) -> None:
+        """Write the shards that are missing."""
+        paths = self.paths(feature_set)
+        missing = [speaker for speaker, path in paths.items() if read_header(path) is None]
+        if not missing:
+            return
+        inputs = {needed.name: self.require(needed) for needed in feature_set.inputs}
+        recordings = self.recordings.groupby("speaker")
+        seconds = recordings.duration.sum()
+        jobs = []
+        for speaker in sorted(missing, key=lambda s: -seconds[s]):  # so workers finish together
+            own = {name: shards[speaker] for name, shards in inputs.items()}
+            header = {**self.header, "key": paths[speaker].stem}
+            header["inputs"] = {name: path.stem for name, path in own.items()}
+            header["settings"] = dict(feature_set.settings)
+            rows = recordings.get_group(speaker).to_dict("records")
+            jobs.append((feature_set, rows, own, paths[speaker], header, asked_device()))
+        run_jobs(_write_shard, jobs, self.workers, feature_set.name, feature_set.releases_gil)
 
+    def require(self, feature_set: FeatureSet) -> dict[str, Path]:
+        """Each speaker's shard. If one is missing, the first stage to run is named."""
+        paths = self.paths(feature_set)
+        if any(read_header(path) is None for path in paths.values()):
+            for needed in feature_set.inputs:
+                self.require(needed)
+            raise not_ready(self.run_name, feature_set.stage)
+        return paths
 
-def load(run: Run, feature_set: FeatureSet, columns: Sequence[str] | None = None) -> list[Row]:
-    """One row per manifest row."""
-    return [row for path in require(run, feature_set).values() for row in read_store(path, columns)]
+    def read(self, feature_set: FeatureSet, columns: Sequence[str] | None = None) -> list[Row]:
+        """A row per recording."""
+        paths = self.require(feature_set).values()
+        return [row for path in paths for row in read_store(path, columns)]
+
+    def read_speaker(self, feature_set: FeatureSet, speaker: str) -> list[Row]:
+        return read_store(self.require(feature_set)[speaker])
+
+    def _keyed_paths(self, feature_set: FeatureSet) -> dict[str, Path]:
+        code = code_key(feature_set.function, FeatureSet, _clips)
+        inputs = [self.paths(needed) for needed in feature_set.inputs]
+        columns = ["digest", "task", *["text"] * feature_set.reads_text]
+        heard: dict[str, list[Any]] = {}
+        for speaker, *values in self.recordings[["speaker", *columns]].to_numpy().tolist():
+            heard.setdefault(speaker, []).append(values)
+        folder, settings = self.folder / feature_set.name, dict(feature_set.settings)
+        return {
+            speaker: folder
+            / f"{key_of(code, settings, rows, [i[speaker].stem for i in inputs])}.h5"
+            for speaker, rows in heard.items()
+        }
 
 
 def _write_shard(
@@ -81,20 +106,22 @@ def _write_shard(
     device: str,
 ) -> None:
     known = {name: read_store(p, feature_set.input_columns) for name, p in inputs.items()}
-
-    def clips() -> Iterator[Clip]:
-        for index, recording in enumerate(recordings):
-            audio = _audio(recording) if feature_set.reads_audio else np.zeros(0)
-            own = {name: rows[index] for name, rows in known.items()}
-            yield Clip(audio, recording["text"], recording["task"], own)
-
     with using_device(device):
-        if "torch" in feature_set.libraries:
+        if feature_set.uses_torch:
             import torch
 
             torch.set_num_threads(1)  # the workers fill the cores
             header["device"] = device_name()
-        write_store(path, feature_set.measure(clips()), header)
+        write_store(path, feature_set.measure(_clips(feature_set, recordings, known)), header)
+
+
+def _clips(
+    feature_set: FeatureSet, recordings: Sequence[dict[str, Any]], known: Mapping[str, list[Row]]
+) -> Iterator[Clip]:
+    for index, recording in enumerate(recordings):
+        audio = _audio(recording) if feature_set.reads_audio else np.zeros(0)
+        own = {name: rows[index] for name, rows in known.items()}
+        yield Clip(audio, recording["text"], recording["task"], own)
 
 
 def _audio(recording: dict[str, Any]) -> np.ndarray:

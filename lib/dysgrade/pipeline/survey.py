@@ -12,10 +12,10 @@ from dysgrade.archive.keys import code_key
 from dysgrade.archive.memo import Memo, stamp
 from dysgrade.archive.parallel import Workers, run_jobs
 from dysgrade.audio.sound import UnusableAudio, read_sound
+from dysgrade.corpora.dataset import group_of
 from dysgrade.corpora.records import Corpus, Recording, Speaker
 from dysgrade.errors import UserError
 from dysgrade.features.encoders import checkpoints
-from dysgrade.pipeline.speakers import group_of
 
 FILES_PER_JOB = 100
 
@@ -38,6 +38,9 @@ def survey(corpus: Corpus, memo: Memo, workers: Workers) -> Survey:
             usable.append({**vars(recording), "path": str(recording.path), **facts})
     columns = [*(f.name for f in fields(Recording)), "digest", "codec", "rate", "duration"]
     manifest = pd.DataFrame(usable, columns=columns)
+    # Several microphones hear one take, which counts once: by the first that is usable.
+    again = (manifest["take"] != "") & manifest.duplicated(["speaker", "take"])
+    manifest = manifest[~again].reset_index(drop=True)
 
     speakers = pd.DataFrame(map(vars, corpus.speakers), columns=[f.name for f in fields(Speaker)])
     speakers = speakers.set_index("speaker").sort_index()
@@ -80,7 +83,7 @@ def _audio_facts(
     recordings: Sequence[Recording], memo: Memo, workers: Workers
 ) -> list[dict[str, Any]]:
     """Only a new or changed file is decoded."""
-    decoder = code_key(["features/audio.py"], ["soundfile", "av"])
+    decoder = code_key(_inspect)
     names = [f"{r.path}|{r.start}|{r.end}" for r in recordings]
     stamps = [[stamp(r.path), decoder] for r in recordings]
     new = [i for i in range(len(names)) if memo.get(names[i], stamps[i]) is None]

@@ -15,6 +15,7 @@ from pydantic import (
 
 from dysgrade.studies.section import Section
 
+NETWORK_HEARS_S = 4  # of each recording, as published
 BRANCHES = ("learned", "segmental", "suprasegmental")
 
 

@@ -22,13 +22,9 @@ VOWELS = ("a", "e", "i", "o", "u")
 SYLLABLE_TRAINS = ("pa", "ta", "ka", "pataka")
 TASKS = VOWELS + SYLLABLE_TRAINS
 
-Speech = Literal["prompts", "vowels"]
+SpeechName = Literal["prompts", "vowels"]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 Language = Annotated[str, AfterValidator(language_of)]
-ModelName = Literal[
-    "session_nested", "session_fixed", "fusion", "two_ridge",
-    "hyb_dysnet", "corpus_features", "dysgrade",
-]  # fmt: skip
 
 
 class Source(Section):
@@ -91,7 +87,7 @@ class Study(Section):
     population: str = "the speakers of this corpus"
     citation: str = ""
     public_as: str = ""  # the run name under which git may track this study's results
-    speech: Speech
+    speech: SpeechName
     language: Language = "en"  # unless the corpus states one
     seed: NonNegativeInt = 42
     published: Literal["", "aaf", "hyb_dysnet"] = ""  # whose figures the paper sets beside ours
@@ -102,8 +98,8 @@ class Study(Section):
     encoders: tuple[EncoderPass, ...] = ()  # the first gives the hidden states
     extra_features: str = ""  # a CSV of per-recording features that joins as a branch
     folds: Folds = Folds()
-    models: tuple[ModelName, ...] = ()
-    headline: ModelName = "dysgrade"
+    models: tuple[Name, ...] = ()  # models/catalogue.py lists them
+    headline: Name = "dysgrade"
     hyb_dysnet: HybDysNet = HybDysNet()
     network: Network = Network()
     audit: Audit = Audit()
@@ -112,12 +108,6 @@ class Study(Section):
     def _consistent(self) -> Self:
         if len({encoder.name for encoder in self.encoders}) < len(self.encoders):
             raise ValueError("two encoders have the same name")
-        other_speech = {
-            "prompts": {"hyb_dysnet"},
-            "vowels": {"session_nested", "session_fixed", "fusion", "two_ridge"},
-        }
-        if unfit := other_speech[self.speech] & set(self.models):
-            raise ValueError(f"models: {min(unfit)} cannot grade {self.speech}")
         needs_features = self.speech == "vowels" and "dysgrade" in self.models
         if needs_features and not self.encoders and set(self.acoustics) <= {"tracks"}:
             raise ValueError("dysgrade needs an encoder, or voice, egemaps or spectral acoustics")

@@ -11,11 +11,11 @@ from benchmarks.plain_recipe import PlainRecipe
 from dysgrade.audio.clip import Clip
 from dysgrade.audio.sound import read_sound
 from dysgrade.audio.spans import describe_spans
-from dysgrade.features import feature_set
 from dysgrade.features.encoders.checkpoints import Checkpoint
 from dysgrade.features.encoders.states import pieces
 from dysgrade.features.encoders.wav2vec2 import standardise
 from dysgrade.features.in_memory import Measurements
+from dysgrade.features.prompted.speech import PromptedSpeech
 from dysgrade.features.prompted.tracks import functionals, segmental_track, suprasegmental_track
 from dysgrade.studies.loading import load_study
 from tiny_encoder import LAYER_NORM, save_tiny_checkpoint
@@ -25,7 +25,7 @@ def measure(study, folder, clips):
     """Every value of stages 2 to 4, merged per clip."""
     study = study.model_copy(update={"encoders": study.encoders[:1]})
     checkpoints = {"base": Checkpoint("test", folder, str(folder))}
-    measured = map(Measurements(clips), feature_set.of_study(study, checkpoints))
+    measured = map(Measurements(clips), PromptedSpeech(study, checkpoints, True).feature_sets)
     return [{k: v for row in rows for k, v in row.items()} for rows in zip(*measured, strict=True)]
 
 
@@ -91,7 +91,7 @@ def test_functionals_skip_undefined_frames():
 
 
 def test_a_very_quiet_recording_has_about_the_same_span(clips):
-    speech = feature_set.speech(load_study("words"))
+    speech = PromptedSpeech(load_study("words"), {}).spans
     (loud,), (quiet,) = (speech.measure([Clip(clips[0].audio * g, "a")]) for g in (1, 0.002))
     assert not quiet["fallback"]
     assert quiet["tight_start"] == pytest.approx(loud["tight_start"], abs=1600)
@@ -99,7 +99,7 @@ def test_a_very_quiet_recording_has_about_the_same_span(clips):
 
 def test_noise_falls_back_to_the_whole_recording():
     noise = np.random.default_rng(0).normal(0, 0.01, 16_000).astype(np.float32)
-    (row,) = feature_set.speech(load_study("words")).measure([Clip(noise, "a")])
+    (row,) = PromptedSpeech(load_study("words"), {}).spans.measure([Clip(noise, "a")])
     assert (row["fallback"], row["tight_start"], row["wide_end"]) == (True, 0, 16_000)
 
 
@@ -108,9 +108,7 @@ def test_a_long_passage_is_cut_in_silence_and_keeps_every_frame(tiny_checkpoint)
     audio[18 * 16_000 : 18 * 16_000 + 4000] = 0
     assert 18 < len(pieces(audio)[0]) / 16_000 < 18.25
     study = load_study("words")
-    encoded = feature_set.encoded(
-        study, study.encoders[0], Checkpoint("test", tiny_checkpoint, "tiny")
-    )
+    encoded = PromptedSpeech(study, {"base": Checkpoint("test", tiny_checkpoint, "tiny")}).states
     whole = {"speech": {"tight_start": 0, "tight_end": len(audio)}}
     (row,) = encoded.measure([Clip(audio, "a", known=whole)])
     assert len(row["log_posteriors"]) == (len(audio) - 400) // 320 + 1

@@ -7,11 +7,11 @@ import pytest
 from dysgrade.audio.clip import Clip
 from dysgrade.audio.sound import read_sound
 from dysgrade.corpora.synthetic.impairment import impair
-from dysgrade.features import feature_set
-from dysgrade.features.design import recogniser_tables, timing_table
 from dysgrade.features.encoders.checkpoints import Checkpoint
 from dysgrade.features.in_memory import Measurements
 from dysgrade.features.prompted.reference import distances_from_controls
+from dysgrade.features.prompted.speech import PromptedSpeech
+from dysgrade.features.prompted.timing import timing_table
 from dysgrade.studies.loading import load_study
 
 IMPAIRED_SPEAKERS = 14  # with a handful, the rarer errors are too noisy to show a direction
@@ -40,10 +40,9 @@ def means(real_data, base_checkpoint):
     ]
     study, read = load_study("words"), Measurements(clips)
     checkpoints = {"base": Checkpoint("base", base_checkpoint, str(base_checkpoint))}
-    measures = recogniser_tables(study, checkpoints, read)["base"].join(
-        timing_table(study, table, read)
-    )
-    encoded = read(feature_set.first_encoded(study, checkpoints))
+    speech = PromptedSpeech(study, checkpoints, has_controls=True)
+    measures = speech.recogniser_scores(read)["base"].join(timing_table(speech, table, read))
+    encoded = read(speech.states)
     for _, same in table.groupby("text"):
         frames = [encoded[row]["frames"] for row in same.index]
         measures.loc[same.index, "dtw"] = distances_from_controls(

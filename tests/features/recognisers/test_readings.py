@@ -7,9 +7,9 @@ import pytest
 import torch
 from torchaudio.functional import forced_align
 
-from dysgrade.features import feature_set as sets
-from dysgrade.features.design import timing_table
 from dysgrade.features.encoders.checkpoints import Checkpoint
+from dysgrade.features.prompted.speech import PromptedSpeech
+from dysgrade.features.prompted.timing import timing_table
 from dysgrade.features.recognisers.best_reading import best_ways
 from dysgrade.features.recognisers.ctc import Alphabet, score
 from dysgrade.features.recognisers.prompts import readings, spoken_form
@@ -131,10 +131,12 @@ def test_rates_count_the_letters_of_the_chosen_reading(tmp_path):
     rows = [score(saying(said), "1984", ALPHABET), {"prompt": ""}]
 
     def read(feature_set, columns):
-        return [speech] * 2 if feature_set == sets.speech(study) else rows
+        return [speech] * 2 if feature_set.name == "speech" else rows
 
     checkpoints = {e.name: Checkpoint(e.name, tmp_path, "") for e in study.encoders}
-    table = timing_table(study, pd.DataFrame({"text": ["1984"] * 2}), read, checkpoints)
+    table = timing_table(
+        PromptedSpeech(study, checkpoints), pd.DataFrame({"text": ["1984"] * 2}), read
+    )
     assert table.speaking_rate.tolist() == [32 / 2, 18 / 2]
 
 

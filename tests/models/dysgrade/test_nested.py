@@ -15,7 +15,7 @@ from dysgrade.studies.settings import Folds
 from simulated import noisy_features, simulated_cohort
 
 
-def prompted_problem(sizes=(8, 8, 8), seed=0, limits=(0.5, 1.5), noise=1.0):
+def prompted_regression(sizes=(8, 8, 8), seed=0, limits=(0.5, 1.5), noise=1.0):
     rng = np.random.default_rng(seed)
     people = simulated_cohort(sizes, 6, rng)
     blocks = {"core": (2, 1), "measures": (4, 3), "hidden": (60, 5)}
@@ -28,8 +28,8 @@ def prompted_problem(sizes=(8, 8, 8), seed=0, limits=(0.5, 1.5), noise=1.0):
         ],
         axis=1,
     )
-    problem = nested.Problem(people, features, True, OWN["prompts"], limits)
-    return problem, make_partitions(people.truth, Folds(), seed)[0]
+    regression = nested.Regression(people, features, True, OWN["prompts"], limits)
+    return regression, make_partitions(people.truth, Folds(), seed)[0]
 
 
 def test_no_recipe_has_more_than_eight_candidates():
@@ -49,12 +49,14 @@ def test_block_penalties_equal_scikit_learns_ridge_on_rescaled_columns(rows):
 
 @pytest.mark.parametrize("limits", [(0.5, 1.5), ()])
 def test_a_held_out_fold_changes_nothing_in_its_model(limits):
-    problem, partition = prompted_problem(limits=limits)
-    people, held_out = problem.cohort, partition.part == 0
-    rows = held_out[people.owner]
+    regression, partition = prompted_regression(limits=limits)
+    people, held_out = regression.cohort, partition.part == 0
+    rows = held_out[people.speaker_of]
     spoiled = replace(
-        problem,
-        features=problem.features.mask(np.tile(rows[:, None], problem.features.shape[1]), 99.0),
+        regression,
+        features=regression.features.mask(
+            np.tile(rows[:, None], regression.features.shape[1]), 99.0
+        ),
         cohort=replace(
             people,
             truth=np.where(held_out, 0, people.truth),
@@ -62,27 +64,29 @@ def test_a_held_out_fold_changes_nothing_in_its_model(limits):
             recording_scores=np.where(rows, -40, people.recording_scores),
         ),
     )
-    before, after = (nested.cross_validate(p, partition)[1] for p in (problem, spoiled))
+    before, after = (nested.cross_validate(p, partition)[1] for p in (regression, spoiled))
     assert after[0] == before[0]
     assert after[1] != before[1]
 
 
 def test_the_shortcut_for_permutations_equals_refitting():
-    problem, partition = prompted_problem()
-    people, orders = problem.cohort, permutations(partition, 2, 0)
-    own_part = people.recording_scores - people.scores[people.owner]
+    regression, partition = prompted_regression()
+    people, orders = regression.cohort, permutations(partition, 2, 0)
+    own_part = people.recording_scores - people.scores[people.speaker_of]
     for order, scores in zip(
-        orders, nested.permuted_scores(problem, partition, orders), strict=True
+        orders, nested.permuted_scores(regression, partition, orders), strict=True
     ):
         other = people.relabelled(order)
         other = replace(other, recording_scores=other.recording_scores + own_part)
-        table = nested.cross_validate(replace(problem, cohort=other), partition)[0]
+        table = nested.cross_validate(replace(regression, cohort=other), partition)[0]
         expected = table[table.level == "speaker"].sort_values("speaker").score
         np.testing.assert_allclose(scores, expected, atol=1e-8)
 
 
 def test_intervals_cover_about_nine_in_ten_and_classes_follow_the_limits():
-    tables = [nested.cross_validate(*prompted_problem((15, 15, 15), seed))[0] for seed in range(6)]
+    tables = [
+        nested.cross_validate(*prompted_regression((15, 15, 15), seed))[0] for seed in range(6)
+    ]
     rows = pd.concat(tables).query("level == 'speaker'")
     assert 0.85 < rows.true_score.between(rows.score_low, rows.score_high).mean() < 0.98
     np.testing.assert_array_equal(rows.decision, np.digitize(rows.score, (0.5, 1.5)))
@@ -91,7 +95,7 @@ def test_intervals_cover_about_nine_in_ten_and_classes_follow_the_limits():
 
 def test_it_is_sound_with_fifteen_speakers_and_gains_from_five_hundred():
     def error(sizes, seed):
-        table = nested.cross_validate(*prompted_problem(sizes, seed, noise=2))[0]
+        table = nested.cross_validate(*prompted_regression(sizes, seed, noise=2))[0]
         return table.query("level == 'speaker'").eval("(score - true_score) ** 2").mean()
 
     few, many = (np.mean([error(s, seed) for seed in range(2)]) for s in ((5,) * 3, (167,) * 3))
@@ -99,8 +103,8 @@ def test_it_is_sound_with_fifteen_speakers_and_gains_from_five_hundred():
 
 
 def test_few_recordings_and_missing_measures_widen_the_interval():
-    problem, partition = prompted_problem()
-    grader, speaker = nested.fit_all(problem, partition), problem.speaker_features[:1]
+    regression, partition = prompted_regression()
+    grader, speaker = nested.fit_all(regression, partition), regression.speaker_features[:1]
 
     def width(features, recordings):
         grades = grader.predict(features, np.array([recordings]))

@@ -35,10 +35,10 @@ def assert_same_fit(outputs, journal, uninterrupted):
     torch.testing.assert_close(ours["weights"], theirs["weights"], atol=0, rtol=0)
 
 
-def inject(monkeypatch, owner, method, fault):
+def inject(monkeypatch, speaker_of, method, fault):
     """Call `fault` with a method's arguments before the method itself."""
-    original = getattr(owner, method)
-    monkeypatch.setattr(owner, method, lambda *given: (fault(*given), original(*given))[1])
+    original = getattr(speaker_of, method)
+    monkeypatch.setattr(speaker_of, method, lambda *given: (fault(*given), original(*given))[1])
 
 
 def test_the_best_round_is_the_one_tested(fold, uninterrupted):

@@ -24,7 +24,7 @@ def test_a_fold_of_real_speech_trains_with_a_falling_loss(real_data, backbone, t
     speakers = np.concatenate([np.array(list(scores))[ranks == rank][:4] for rank in range(3)])
     utterances = []
     for speaker in speakers:
-        for name in [name for name, owner in owners.items() if owner == speaker][:5]:
+        for name in [name for name, speaker_of in owners.items() if speaker_of == speaker][:5]:
             audio = read_sound(folder / paths[name], 0.7, 1.7).resampled()
             frames = backbone.encoder.front_end(torch.from_numpy(standardise(audio))).numpy()
             tracks = segmental_track(audio), suprasegmental_track(audio)

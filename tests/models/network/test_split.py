@@ -8,11 +8,11 @@ from toy_fold import leave_one_out, toy_cohort
 
 
 def speakers_of_split(cohort, fold, **settings):
-    rows = np.arange(len(cohort.owner))
+    rows = np.arange(len(cohort.speaker_of))
     split = make_split(cohort, leave_one_out(cohort), fold, rows, Network(**settings), 42)
     sets = (split.train, split.validation, split.test)
     assert sorted(np.concatenate(sets)) == list(rows)
-    return [np.unique(cohort.owner[each]) for each in sets]
+    return [np.unique(cohort.speaker_of[each]) for each in sets]
 
 
 @pytest.mark.parametrize("fold", range(15))
@@ -45,21 +45,21 @@ def test_too_few_speakers_are_refused():
 def test_the_cap_takes_the_same_distinct_prompts_from_everyone():
     rng = np.random.default_rng(0)
     prompts = np.concatenate([rng.permutation(list("abcdefgh" * 2)) for _ in range(3)])
-    owner = np.repeat(range(3), 16)
-    kept = cap_recordings(owner, prompts, 5)
-    chosen = {frozenset(prompts[kept][owner[kept] == speaker]) for speaker in range(3)}
+    speaker_of = np.repeat(range(3), 16)
+    kept = cap_recordings(speaker_of, prompts, 5)
+    chosen = {frozenset(prompts[kept][speaker_of[kept] == speaker]) for speaker in range(3)}
     assert len(kept) == 15 and [len(each) for each in chosen] == [5]
-    assert list(cap_recordings(owner, prompts, None)) == list(range(48))
+    assert list(cap_recordings(speaker_of, prompts, None)) == list(range(48))
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_batches_save_padding_yet_mix_speakers_whose_lengths_differ(seed):
     rng = np.random.default_rng(seed)
-    owner = np.repeat(range(9), 203)
-    lengths = np.exp(3 + owner / 4 + rng.normal(0, 0.4, len(owner))).round()
-    batches = length_batches(lengths, owner, 32, rng)
+    speaker_of = np.repeat(range(9), 203)
+    lengths = np.exp(3 + speaker_of / 4 + rng.normal(0, 0.4, len(speaker_of))).round()
+    batches = length_batches(lengths, speaker_of, 32, rng)
     assert batches.shape == (57, 32) and len(np.unique(batches)) == batches.size
-    assert all(len(set(owner[batch])) == 9 for batch in batches)
+    assert all(len(set(speaker_of[batch])) == 9 for batch in batches)
     at_random = rng.permutation(batches.ravel()).reshape(batches.shape)
     assert lengths[batches].max(1).sum() < 0.85 * lengths[at_random].max(1).sum()
 

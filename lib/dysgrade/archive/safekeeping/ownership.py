@@ -17,7 +17,8 @@ RESULT_NAMES = re.compile(
     r"""(audit|corpus|front_end|model|provenance|recogniser|reference|summary|network/status)\.json
     |(exclusions|folds|prompt_curve|recogniser|recordings|reference|speakers|speech)\.csv
     |(submission|submission_hyb_dysnet|network/curves|network/gates)\.csv
-    |audit/predictions/(age_sex|codec|noise|nonspeech|rate)\.csv
+    |audit/predictions/(age_sex|codec|noise|nonspeech|rate|warping)\.csv
+    |(audit/|network/)?index/\w+\.json
     |network/predictions/(gated_fusion|ab\d_\w+)\.csv
     |(predictions|choices|skipped)/
      (majority|session|fusion|two_ridge|hyb_dysnet|corpus_features|dysgrade)(_[\w+-]+)?\.(csv|json)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from dysgrade.corpora.folders import fold, walk
+from dysgrade.corpora.folders import casefolded, walk
 from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker
 from dysgrade.errors import UserError, some
 
@@ -46,7 +46,7 @@ def read_torgo(path: Path) -> Corpus:
             exclusions += [Exclusion(file, reason, speaker) for file in audio.values()]
         else:
             # A hint tells homographs apart, as in "tear [as in tear up that paper]".
-            prompt = fold(written) if text != written else ""
+            prompt = casefolded(written) if text != written else ""
             recordings += [
                 Recording(f"{name}/{kind[4:-3]}", file, speaker, text, prompt=prompt, take=name)
                 for kind, file in audio.items()
@@ -92,6 +92,7 @@ def _unusable(speaker: str, written: str, text: str) -> str:
 def _notes(recordings: list[Recording], present: list[str]) -> tuple[str, ...]:
     microphones = Counter(Counter(recording.take for recording in recordings).values())
     notes = [f"{microphones[2]} takes have both microphones and {microphones[1]} have one."]
+    notes.append("A take counts once: by its array microphone, or else by its head microphone.")
     if absent := sorted(SPEAKERS.keys() - set(present)):
         notes.append(f"{len(absent)} of the 15 speakers have no files: {some(absent)}.")
     return tuple(notes)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import pandas as pd
 
-from dysgrade.corpora.folders import fold
+from dysgrade.corpora.folders import casefolded
 from dysgrade.corpora.sheets.tables import NUMBER, is_missing, number, numbers
 from dysgrade.errors import UserError, some
 from dysgrade.studies.settings import TASKS
@@ -36,7 +36,7 @@ def choices(
     table: pd.DataFrame, column: str, meanings: Mapping[str, Meaning]
 ) -> list[Meaning | None]:
     """What each cell of a column means; None for an empty one."""
-    cells = [fold(cell).removesuffix(".") for cell in texts(table, column)]
+    cells = [casefolded(cell).removesuffix(".") for cell in texts(table, column)]
     wrong = [
         f"'{cell}' (line {line})"
         for line, cell in zip(table.index, cells, strict=True)
@@ -52,7 +52,7 @@ def choices(
 
 def seconds(cell: str) -> float:
     """The seconds in '65', '65 s', '1:05' or '1:02:03.5'; NaN if empty, else a ValueError."""
-    cell = fold(cell)
+    cell = casefolded(cell)
     if cell.startswith("#"):  # as an empty cell, a failed formula would take in the whole file
         raise ValueError(f"'{cell}' is not a number")
     if clock := CLOCK.fullmatch(cell):
@@ -80,7 +80,7 @@ def _years(cell: str) -> float:
 
 def task_named(cell: str) -> str:
     """The task that a cell such as 'A', '/a/' or 'pa-ta-ka' names, or ''."""
-    name = re.sub(r"[\W_]", "", fold(cell))
+    name = re.sub(r"[\W_]", "", casefolded(cell))
     return name if name in TASKS else ""
 
 
@@ -90,7 +90,7 @@ def one_spelling(ids: Iterable[str]) -> tuple[list[str], list[str]]:
     'P1' and 'p1' left apart would put one person on both sides of a fold.
     """
     names, first = list(ids), dict[str, str]()
-    spelling = {name: first.setdefault(fold(name), name) for name in dict.fromkeys(names)}
+    spelling = {name: first.setdefault(casefolded(name), name) for name in dict.fromkeys(names)}
     changed = [f"{kept} and {name}" for name, kept in spelling.items() if name != kept]
     note = f"IDs that differ only in letter case are one speaker: {some(changed)}."
     return [spelling[name] for name in names], [note] if changed else []
@@ -102,6 +102,6 @@ def label_number(label: str) -> float | None:
 
 def label_key(label: str) -> str:
     """Equal for the spellings of one class: 'Very_Low' and 'very low.', or 1 and 1.0."""
-    name = fold(label.replace("_", " ")).removesuffix(".")
+    name = casefolded(label.replace("_", " ")).removesuffix(".")
     value = label_number(name)
     return name if value is None else repr(value)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from dysgrade.corpora.folders import fold, locate
+from dysgrade.corpora.folders import casefolded, locate
 from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker
 from dysgrade.corpora.sheets.cells import (
     SEXES,
@@ -134,7 +134,7 @@ def _parts(folder: Path, files: dict[str, Path | None]) -> dict[str, Part]:
 
 
 def _speakers(folder: Path, names: list[str], recordings: list[Recording]) -> tuple[Speaker, ...]:
-    label, score, control, age, sex = (_table(folder / file, fold) for file in SPEAKER_FILES)
+    label, score, control, age, sex = (_table(folder / file, casefolded) for file in SPEAKER_FILES)
     rated = pd.Series([r.score for r in recordings], [r.speaker for r in recordings], dtype=float)
     means = rated.groupby(level=0).mean().round(10).to_dict()
     labels = {key: text for key, text in _pairs(label).items() if not is_missing(text)}
@@ -150,16 +150,16 @@ def _speakers(folder: Path, names: list[str], recordings: list[Recording]) -> tu
             age=years.get(key, nan),
             sex=sexes.get(key) or "",
         )
-        for name, key in zip(names, map(fold, names), strict=True)
+        for name, key in zip(names, map(casefolded, names), strict=True)
     )
 
 
 def _strays(folder: Path, names: list[str]) -> tuple[str, ...]:
-    known = set(map(fold, names))
+    known = set(map(casefolded, names))
     return tuple(
         f"{file} lists speakers who are not in utt2spk: {some(sorted(strays))}."
         for file in SPEAKER_FILES
-        if (strays := [name for name in _texts(folder / file) if fold(name) not in known])
+        if (strays := [name for name in _texts(folder / file) if casefolded(name) not in known])
     )
 
 

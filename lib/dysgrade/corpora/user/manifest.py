@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from dysgrade.corpora.folders import fold, locate
+from dysgrade.corpora.folders import casefolded, locate
 from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker
 from dysgrade.corpora.sheets.cells import (
     SEXES,
@@ -103,7 +103,7 @@ def _recordings(
         first_line, first = kept.setdefault(name, (line, new))
         if first is new:
             continue
-        if (fold(first.text), first.task) != (fold(text), task):
+        if (casefolded(first.text), first.task) != (casefolded(text), task):
             raise UserError(
                 f"{manifest}, lines {first_line} and {line}: one recording with two texts or "
                 "tasks. Correct one, or give each a start and an end."

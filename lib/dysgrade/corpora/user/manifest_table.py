@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from dysgrade.corpora.folders import fold
+from dysgrade.corpora.folders import casefolded
 from dysgrade.corpora.sheets.headers import SYNONYMS, meaning_of
 from dysgrade.corpora.sheets.tables import NO_VALUE, NUMBER, is_missing, read_tables
 from dysgrade.errors import UserError, some
@@ -60,8 +60,10 @@ def _mark_controls(sheets: list[pd.DataFrame]) -> list[str]:
         name = sheet.attrs["sheet"]
         if len(sheets) == 1 or not CONTROL_SHEET.fullmatch(name.strip()):
             continue
-        others = {fold(who) for other in sheets if other is not sheet for who in other["speaker"]}
-        if both := sorted({who for who in sheet["speaker"] if who and fold(who) in others}):
+        others = {
+            casefolded(who) for other in sheets if other is not sheet for who in other["speaker"]
+        }
+        if both := sorted({who for who in sheet["speaker"] if who and casefolded(who) in others}):
             raise UserError(
                 f"{sheet.attrs['source']}: {some(both)} stands on the sheet '{name}' and on "
                 "another. Give each person an ID of their own."
@@ -75,11 +77,11 @@ def _mark_controls(sheets: list[pd.DataFrame]) -> list[str]:
 
 def _sheet_notes(sheets: list[pd.DataFrame]) -> list[str]:
     read, about = [sheet.attrs["sheet"] for sheet in sheets], sheets[0].attrs
-    homes = Counter(who for sheet in sheets for who in set(map(fold, sheet["speaker"])))
+    homes = Counter(who for sheet in sheets for who in set(map(casefolded, sheet["speaker"])))
     names = {
         "Sheets that are read together": read if len(read) > 1 else [],
         "IDs on several sheets, each taken as one person": sorted(
-            {who for sheet in sheets for who in set(sheet["speaker"]) if homes[fold(who)] > 1}
+            {who for sheet in sheets for who in set(sheet["speaker"]) if homes[casefolded(who)] > 1}
         ),
         "Sheets that are not read, having no paths and speakers": [
             name for name in about["other_sheets"] if name not in read
@@ -109,7 +111,7 @@ def _check_speakers(table: pd.DataFrame) -> None:
         line
         for line, name, path in zip(table.index, table["speaker"], table["path"], strict=True)
         if name in wordlike
-        and (NO_VALUE.fullmatch(name) or (numbered and fold(name) not in _parts(path)))
+        and (NO_VALUE.fullmatch(name) or (numbered and casefolded(name) not in _parts(path)))
     ]
     if nameless:
         given = table["speaker"][nameless[0]]
@@ -121,7 +123,7 @@ def _check_speakers(table: pd.DataFrame) -> None:
 
 
 def _parts(path: str) -> list[str]:
-    return re.split(r"[\W_]+", fold(path))
+    return re.split(r"[\W_]+", casefolded(path))
 
 
 def _empty_gaps(table: pd.DataFrame) -> list[str]:

@@ -10,9 +10,15 @@ import torch
 from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
 from dysgrade.errors import UserError
 from dysgrade.features.encoders.devices import best_device, turn_on_device
-from dysgrade.features.encoders.wav2vec2 import Encoder, FrontEnd, load_encoder, preparation
+from dysgrade.features.encoders.wav2vec2 import (
+    ConvolutionalLayers,
+    Encoder,
+    load_encoder,
+    preparation,
+)
+from dysgrade.studies.network import NETWORK_HEARS_S
 
-NETWORK_SAMPLES = 4 * SAMPLE_RATE
+NETWORK_SAMPLES = NETWORK_HEARS_S * SAMPLE_RATE
 
 _loading = Lock()
 
@@ -28,7 +34,7 @@ def convolved(clips: Iterable[Clip], folder: Path, revision: str) -> list[Row]:
 
 
 @lru_cache(maxsize=1)
-def _front_end(folder: Path, revision: str, device: torch.device) -> FrontEnd:
+def _front_end(folder: Path, revision: str, device: torch.device) -> ConvolutionalLayers:
     encoder = load_encoder(folder, device)
     if not isinstance(encoder, Encoder):
         raise UserError("The network needs a wav2vec 2.0 checkpoint as the study's first encoder.")

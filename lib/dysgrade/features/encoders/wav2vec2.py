@@ -35,7 +35,7 @@ def preparation(folder: Path) -> Callable[[np.ndarray], np.ndarray]:
     return standardise if normalises(folder) else lambda audio: audio.astype(np.float32)
 
 
-class FrontEnd(nn.Module):
+class ConvolutionalLayers(nn.Module):
     """The convolutional layers as matrix products, for one recording at a time."""
 
     def __init__(self, layers: Sequence[Any]) -> None:
@@ -84,7 +84,7 @@ class Encoder(nn.Module):
         super().__init__()
         self.config = backbone.config
         self.config._attn_implementation = "packed"
-        self.front_end = FrontEnd(backbone.feature_extractor.conv_layers)
+        self.front_end = ConvolutionalLayers(backbone.feature_extractor.conv_layers)
         self.projection = backbone.feature_projection
         self.transformer = backbone.encoder
         self.head = head

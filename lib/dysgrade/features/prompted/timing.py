@@ -1,7 +1,23 @@
 """Speaking rate and pauses, from the speech span and the prompt."""
 
+import pandas as pd
+
 from dysgrade.audio.clip import SAMPLE_RATE, Row
+from dysgrade.features.feature_set import Reader
 from dysgrade.features.recognisers.prompts import spoken_form
+from dysgrade.features.speech import Speech
+
+
+def timing_table(speech: Speech, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
+    """A row per recording. Rates follow the reading that the first recogniser chose."""
+    chosen = [""] * len(recordings)
+    for recogniser in speech.recognisers.values():
+        rows = read(recogniser, ["prompt"])
+        chosen = [reading or row["prompt"] for reading, row in zip(chosen, rows, strict=True)]
+    said = zip(recordings.text, read(speech.spans, None), chosen, strict=True)
+    return pd.DataFrame(
+        [timing(text, span, speech.study.language, way) for text, span, way in said]
+    )
 
 
 def timing(text: str, speech: Row, language: str = "en", reading: str = "") -> Row:

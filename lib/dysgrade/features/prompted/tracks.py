@@ -11,6 +11,7 @@ STEP_S = HOP / SAMPLE_RATE
 PITCH_FLOOR_HZ = 75.0
 PITCH_CEILING_HZ = 600.0
 SILENT_HNR_DB = -100.0  # Praat marks a silent frame with -200
+MFCCS, FORMANTS, HNR = slice(0, 13), slice(39, 42), 42  # columns of the segmental track
 PERCENTILES = np.array([0.1, 0.5, 0.9])
 
 

@@ -34,21 +34,26 @@ def settings_of(pca: bool) -> list[str]:
 
 
 def variant_probabilities(
-    x: np.ndarray, owner: np.ndarray, labels: np.ndarray, partition: Partition, k: int, pca: bool
+    x: np.ndarray,
+    speaker_of: np.ndarray,
+    labels: np.ndarray,
+    partition: Partition,
+    k: int,
+    pca: bool,
 ) -> np.ndarray:
     """(label sets, outer folds, settings, rows, k) for one variant of a branch.
 
     In each outer fold, its own rows hold the refit's probabilities and all other rows those of
     the inner folds. Scaling and PCA use no labels, so the label sets share them.
     """
-    part = partition.part[owner]
+    part = partition.part[speaker_of]
     folds = {outer: index for index, outer in enumerate(partition.tested)}
     found = np.zeros((len(labels), len(folds), len(settings_of(pca)), len(x), k))
     widths = PCA_SIZES if pca else ()
     transform = whitener(x, part, max(widths)) if pca else standardiser(x, part)
     for left_out in partition.left_out_sets():
         test, z = np.isin(part, left_out), transform(left_out)
-        for into, y in zip(found, labels[:, owner[~test]], strict=True):
+        for into, y in zip(found, labels[:, speaker_of[~test]], strict=True):
             p = logistic_probabilities(z[~test], y, z[test], k, STRENGTHS, widths)
             for outer in folds.keys() & set(left_out):
                 rows = test & (part != outer) if len(left_out) > 1 else test

@@ -8,13 +8,16 @@ held back far more than three recogniser scores at 0.1.
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-Ridge = Mapping[str, float]
+from dysgrade.models.solvers.ridge import Ridge
 
 
 @dataclass(frozen=True)
 class Recipe:
     candidates: Mapping[str, tuple[Ridge, ...]]  # simplest first, which wins a tie
     clip: float | None = None  # standardised values are limited to this size
+    # A block by which new speech is checked for strangeness, even where the grade does not use
+    # it: to three recogniser scores, noise is just very poor speech.
+    always_checked: str = ""
 
 
 _MEASURES = {"core": 0.1, "measures": 1.0}
@@ -27,7 +30,8 @@ PROMPTS = Recipe(
         "mean of measures and hidden 4": (_MEASURES, {"hidden": 4.0}),
         "mean of measures and hidden 1": (_MEASURES, {"hidden": 1.0}),
         "mean of measures and twice hidden 1": (_MEASURES, {"hidden": 1.0}, {"hidden": 1.0}),
-    }
+    },
+    always_checked="hidden",
 )
 
 _CLINICAL, _SPECTRAL, _HIDDEN = {"clinical": 1.0}, {"spectral": 1.0}, {"hidden": 1.0}
@@ -40,6 +44,7 @@ VOWELS = Recipe(
         "mean of all four": (_CLINICAL, _SPECTRAL, {"egemaps": 1.0}, _HIDDEN),
     },
     clip=3.0,
+    always_checked="clinical",
 )
 OWN = {"prompts": PROMPTS, "vowels": VOWELS}
 

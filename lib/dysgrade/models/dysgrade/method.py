@@ -1,79 +1,79 @@
-"""This project's own model on a run's features, and the two-ridge baseline."""
+"""The `dysgrade` model on a run's features: its folds, its final fit and its curve of prompts."""
 
 import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dysgrade.archive.parallel import run_jobs
+from dysgrade.archive.products import Products
+from dysgrade.evaluation.audit import Procedure
+from dysgrade.evaluation.folds import Partition
+from dysgrade.evaluation.index import Entry
 from dysgrade.evaluation.prompt_curve import prompt_curve
-from dysgrade.features.design import design, two_ridge_design
+from dysgrade.features.feature_set import FeatureSet
+from dysgrade.features.speech import Speech
 from dysgrade.models.dysgrade import nested
-from dysgrade.models.dysgrade.candidates import OWN, TWO_RIDGE
+from dysgrade.models.dysgrade.candidates import OWN, Recipe
 from dysgrade.models.dysgrade.grader import Grader
-from dysgrade.models.old_tables import Tables, submission
-from dysgrade.pipeline.run import Run
-from dysgrade.pipeline.shards import load
-from dysgrade.pipeline.speakers import (
-    challenge_speakers,
-    cohort,
-    graded_rows,
-    has_scores,
-    protocols,
-)
-from dysgrade.pipeline.steps import STORED, Files
+from dysgrade.models.method import Data, Fit, HeldOut, Method
+from dysgrade.models.submission import submission
 
 
-def features_of(run: Run) -> pd.DataFrame:
-    return design(run.study, run.checkpoints, run.manifest, partial(load, run))
+class Dysgrade(Method):
+    entry = Entry("dysgrade", "dysgrade")
+    runs_official_split = True
+
+    def __init__(self, data: Data) -> None:
+        self._data = data
+        self.features = data.speech.design(data.dataset.recordings, data.read)
+        self.regression = regression_of(data, self.features, OWN[data.speech.name])
+
+    @staticmethod
+    def inputs(speech: Speech) -> list[FeatureSet]:
+        return speech.design_inputs
+
+    def fits(self, partition: Partition) -> Iterator[Fit]:
+        yield partial(held_out_grades, self.entry, self.regression, partition)
+
+    def final_fit(self, partition: Partition) -> Callable[[], Grader]:
+        return partial(nested.fit_all, self.regression, partition)
+
+    def procedure(self, partition: Partition) -> Procedure:
+        return partial(nested.permuted_scores, self.regression, partition)
+
+    def finish(self, held_out: Sequence[HeldOut], final: Grader) -> Products:
+        data, first, files = self._data, held_out[0], {}
+        if self.regression.per_recording:
+            decide = {fold: grader.decide for fold, grader in first.models.items()}
+            prompts = data.dataset.recordings.set_index("recording").prompt
+            files["prompt_curve.csv"] = prompt_curve(first.table, prompts, decide, data.study.seed)
+        elif speakers := data.dataset.challenge_speakers:
+            grades = final.predict(self.features.loc[speakers], np.ones(len(speakers)))
+            files = submission(data, "submission", grades.decision.tolist())
+        return Products(files, rows=[{"grader": json.dumps(asdict(final))}])
 
 
-def problem_of(run: Run, features: pd.DataFrame, baseline: bool = False) -> nested.Problem:
-    people, prompted = cohort(run), run.study.speech == "prompts"
-    return nested.Problem(
-        people,
-        features[graded_rows(run)] if prompted else features.loc[people.speakers],
-        prompted,
-        TWO_RIDGE if baseline else OWN[run.study.speech],
-        run.limits if has_scores(run) else (),
-    )
+def stored_grader(rows: Sequence[Mapping[str, Any]]) -> Grader:
+    """The model of all speakers, from the rows that `finish` stores."""
+    return Grader(**json.loads(rows[0]["grader"]))
 
 
-def dysgrade(run: Run) -> Files:
-    features, tables = features_of(run), Tables()
-    problem = problem_of(run, features)
-    graders = _cross_validate(run, "dysgrade", problem, tables)
-    final = nested.fit_all(problem, run.partitions[0])
-    files = tables.files() | {STORED: [{"grader": json.dumps(asdict(final))}]}
-    if problem.per_recording:
-        decide = {fold: grader.decide for fold, grader in graders.items()}
-        prompts = run.manifest.set_index("recording").prompt
-        predictions = files["predictions/dysgrade.csv"]
-        files["prompt_curve.csv"] = prompt_curve(predictions, prompts, decide, run.study.seed)
-    elif speakers := challenge_speakers(run):
-        grades = final.predict(features.loc[speakers], np.ones(len(speakers)))
-        files |= submission(run, "submission", speakers, grades.decision.tolist())
-    return files
+def regression_of(data: Data, features: pd.DataFrame, recipe: Recipe) -> nested.Regression:
+    """The regression of the graded speakers' scores on their rows of a design matrix."""
+    dataset, per_recording = data.dataset, data.speech.per_recording
+    own = features[dataset.graded_rows] if per_recording else features.loc[data.cohort.speakers]
+    return nested.Regression(data.cohort, own, per_recording, recipe, dataset.score_limits)
 
 
-def two_ridge(run: Run) -> Files:
-    features = two_ridge_design(run.study, run.checkpoints, run.manifest, partial(load, run))
-    tables = Tables()
-    _cross_validate(run, "two_ridge", problem_of(run, features, baseline=True), tables)
-    return tables.files()
-
-
-def _cross_validate(
-    run: Run, name: str, problem: nested.Problem, tables: Tables
-) -> dict[int, Grader]:
-    """Returns the models of the first repeat's folds."""
-    plans = protocols(run)
-    jobs = [(problem, partition) for _, partition in plans]
-    found = run_jobs(nested.cross_validate, jobs, run.workers, name)
-    for (suffix, partition), (table, graders) in zip(plans, found, strict=True):
-        tables.predict(name + suffix, table)
-        for fold, grader in graders.items():
-            tables.choose(name + suffix, partition, fold, candidate=grader.candidate)
-    return found[0][1]
+def held_out_grades(
+    entry: Entry, regression: nested.Regression, partition: Partition
+) -> list[HeldOut]:
+    table, graders = nested.cross_validate(regression, partition)
+    choices = {fold: {"candidate": grader.candidate} for fold, grader in graders.items()}
+    return [
+        HeldOut(entry, regression.cohort, table, choices, graders if partition.is_first else {})
+    ]

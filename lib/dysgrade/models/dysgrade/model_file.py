@@ -8,9 +8,9 @@ from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_v
 from dysgrade.errors import UserError, some
 from dysgrade.models.dysgrade.grader import Grader, groups_of
 from dysgrade.models.dysgrade.ranges import Ranges
-from dysgrade.models.dysgrade.training_region import Envelope, block_of
+from dysgrade.models.dysgrade.training_region import TrainingRegion, block_of
 from dysgrade.studies.section import Section
-from dysgrade.studies.settings import EncoderPass, FrontEnd, Labels, Source, Speech, Study
+from dysgrade.studies.settings import EncoderPass, FrontEnd, Labels, Source, SpeechName, Study
 
 FORMAT_VERSION = 1
 
@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 class FeatureSettings(Section):
     """The settings of the study that a new speaker's features depend on."""
 
-    speech: Speech
+    speech: SpeechName
     language: str
     front_end: FrontEnd
     acoustics: tuple[str, ...]
@@ -64,7 +64,8 @@ class Model(Section):
     class_ranges: list[Ranges]
     control_ranges: Ranges
     grader: Annotated[Grader, Field(repr=False)]
-    envelopes: Annotated[dict[str, Envelope], Field(repr=False)]
+    # Where the training speech lies, by block. The name is the file format's.
+    envelopes: Annotated[dict[str, TrainingRegion], Field(repr=False)]
 
     @property
     def blocks(self) -> set[str]:

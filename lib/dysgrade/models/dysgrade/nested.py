@@ -13,17 +13,17 @@ import pandas as pd
 
 from dysgrade.evaluation.folds import Partition
 from dysgrade.evaluation.predictions import Cohort, prediction_table
-from dysgrade.models.dysgrade.candidates import Recipe, Ridge
+from dysgrade.models.dysgrade.candidates import Recipe
 from dysgrade.models.dysgrade.grader import Grader, groups_of
 from dysgrade.models.dysgrade.ordinal import conformal_half_width, fit_link, link_at_limits
-from dysgrade.models.solvers.ridge import candidate_weights
+from dysgrade.models.solvers.ridge import Ridge, candidate_weights
 from dysgrade.models.solvers.scaling import Scaler
 
 PERMUTATIONS_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
-class Problem:
+class Regression:
     cohort: Cohort
     features: pd.DataFrame  # columns "block:group.name", each block's together
     per_recording: bool  # a row per recording, or else per speaker
@@ -33,15 +33,20 @@ class Problem:
     @cached_property
     def speaker_features(self) -> pd.DataFrame:
         return (
-            self.features.groupby(self.cohort.owner).mean() if self.per_recording else self.features
+            self.features.groupby(self.cohort.speaker_of).mean()
+            if self.per_recording
+            else self.features
         )
 
     @cached_property
     def training(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Rows, their speakers and their scores: recordings where listeners rated each one."""
         cohort = self.cohort
-        if self.per_recording and (cohort.recording_scores != cohort.scores[cohort.owner]).any():
-            return self.features.to_numpy(float), cohort.owner, cohort.recording_scores
+        if (
+            self.per_recording
+            and (cohort.recording_scores != cohort.scores[cohort.speaker_of]).any()
+        ):
+            return self.features.to_numpy(float), cohort.speaker_of, cohort.recording_scores
         return self.speaker_features.to_numpy(float), np.arange(len(cohort.scores)), cohort.scores
 
     @cached_property
@@ -71,16 +76,18 @@ class _Fit:
 
 
 def cross_validate(
-    problem: Problem, partition: Partition
+    regression: Regression, partition: Partition
 ) -> tuple[pd.DataFrame, dict[int, Grader]]:
     """The prediction table, and each outer fold's model."""
-    cohort, fit = problem.cohort, _fitter(problem, partition, problem.training[2][:, None])
-    counts = np.bincount(cohort.owner) if problem.per_recording else np.ones(len(cohort.truth))
-    graders = {outer: _grader(problem, partition, fit, (outer,)) for outer in partition.tested}
-    levels = [("speaker", problem.speaker_features, partition.part, counts)]
-    if problem.per_recording:
-        ones = np.ones(len(cohort.owner))
-        levels.append(("utterance", problem.features, partition.part[cohort.owner], ones))
+    cohort, fit = regression.cohort, _fitter(regression, partition, regression.training[2][:, None])
+    counts = (
+        np.bincount(cohort.speaker_of) if regression.per_recording else np.ones(len(cohort.truth))
+    )
+    graders = {outer: _grader(regression, partition, fit, (outer,)) for outer in partition.tested}
+    levels = [("speaker", regression.speaker_features, partition.part, counts)]
+    if regression.per_recording:
+        ones = np.ones(len(cohort.speaker_of))
+        levels.append(("utterance", regression.features, partition.part[cohort.speaker_of], ones))
     tables = []
     for level, features, part, recordings in levels:
         for outer, grader in graders.items():
@@ -97,31 +104,31 @@ def cross_validate(
     return pd.concat(tables, ignore_index=True), graders
 
 
-def fit_all(problem: Problem, partition: Partition) -> Grader:
+def fit_all(regression: Regression, partition: Partition) -> Grader:
     """The model of all speakers, with the partition's parts as its inner folds."""
-    fit = _fitter(problem, partition, problem.training[2][:, None])
-    return _grader(problem, partition, fit, ())
+    fit = _fitter(regression, partition, regression.training[2][:, None])
+    return _grader(regression, partition, fit, ())
 
 
-def permuted_scores(problem: Problem, partition: Partition, orders: np.ndarray) -> np.ndarray:
+def permuted_scores(regression: Regression, partition: Partition, orders: np.ndarray) -> np.ndarray:
     """(orders, speakers): held-out scores of the whole procedure under each order of the labels.
 
     Ridge is linear in its targets, so one fit per speaker's indicator serves every order. A
     recording keeps its own distance from its speaker's score.
     """
-    _, owner, target = problem.training
-    scores = problem.cohort.scores
-    basis = np.column_stack([np.eye(len(scores))[owner], target - scores[owner]])
-    fit = _fitter(problem, partition, basis)
+    _, speaker_of, target = regression.training
+    scores = regression.cohort.scores
+    basis = np.column_stack([np.eye(len(scores))[speaker_of], target - scores[speaker_of]])
+    fit = _fitter(regression, partition, basis)
     found = np.full(orders.shape, np.nan)
     for outer in partition.tested:
         train = partition.part != outer
-        rows, speakers = _out_of_fold(problem, partition, fit, (outer,))
+        rows, speakers = _out_of_fold(regression, partition, fit, (outer,))
         for start in range(0, len(orders), PERMUTATIONS_AT_ONCE):
             batch = slice(start, start + PERMUTATIONS_AT_ONCE)
             mix = np.vstack([scores[orders[batch]].T, np.ones(len(orders[batch]))])
             best, slope, intercept = _choose(
-                rows @ mix, basis[train[owner]] @ mix, speakers @ mix, mix[:-1][train]
+                rows @ mix, basis[train[speaker_of]] @ mix, speakers @ mix, mix[:-1][train]
             )
             index = (fit((outer,)).speakers @ mix)[best, :, np.arange(len(best))]
             found[batch, ~train] = intercept[:, None] + slope[:, None] * index
@@ -131,21 +138,22 @@ def permuted_scores(problem: Problem, partition: Partition, orders: np.ndarray) 
 Fitter = Callable[[tuple[int, ...]], _Fit]
 
 
-def _fitter(problem: Problem, partition: Partition, targets: np.ndarray) -> Fitter:
-    x, owner, _ = problem.training
-    speaker_x, clip = problem.speaker_features.to_numpy(float), problem.recipe.clip or np.inf
+def _fitter(regression: Regression, partition: Partition, targets: np.ndarray) -> Fitter:
+    x, speaker_of, _ = regression.training
+    speaker_x, clip = regression.speaker_features.to_numpy(float), regression.recipe.clip or np.inf
 
     @cache
     def fit(left_out: tuple[int, ...]) -> _Fit:
         out = np.isin(partition.part, left_out)
-        scaler = Scaler.fit(train := x[~out[owner]])
-        z, y = scaler(train).clip(-clip, clip), targets[~out[owner]]
+        scaler = Scaler.fit(train := x[~out[speaker_of]])
+        z, y = scaler(train).clip(-clip, clip), targets[~out[speaker_of]]
         # Penalties shrink with the data, so inner and outer fits give indices of one scale.
         share = 1 - len(left_out) / len(partition.parts)
-        candidates = list(problem.candidates.values())
-        weights = candidate_weights(z, y - y.mean(axis=0), problem.blocks, candidates, share)
+        candidates = list(regression.candidates.values())
+        weights = candidate_weights(z, y - y.mean(axis=0), regression.blocks, candidates, share)
         rows, speakers = (
-            scaler(values).clip(-clip, clip) @ weights for values in (x[out[owner]], speaker_x[out])
+            scaler(values).clip(-clip, clip) @ weights
+            for values in (x[out[speaker_of]], speaker_x[out])
         )
         return _Fit(scaler, weights if len(left_out) < 2 else None, rows, speakers)
 
@@ -153,12 +161,12 @@ def _fitter(problem: Problem, partition: Partition, targets: np.ndarray) -> Fitt
 
 
 def _out_of_fold(
-    problem: Problem, partition: Partition, fit: Fitter, held_out: tuple[int, ...]
+    regression: Regression, partition: Partition, fit: Fitter, held_out: tuple[int, ...]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The inner folds' indices for the training rows, and for the training speakers."""
     found = []
     for part, level in (
-        (partition.part[problem.training[1]], "rows"),
+        (partition.part[regression.training[1]], "rows"),
         (partition.part, "speakers"),
     ):
         pieces, places = [], []
@@ -188,18 +196,18 @@ def _choose(
 
 
 def _grader(
-    problem: Problem, partition: Partition, fit: Fitter, held_out: tuple[int, ...]
+    regression: Regression, partition: Partition, fit: Fitter, held_out: tuple[int, ...]
 ) -> Grader:
-    cohort, (_, owner, target) = problem.cohort, problem.training
+    cohort, (_, speaker_of, target) = regression.cohort, regression.training
     train = ~np.isin(partition.part, held_out)
-    rows, speakers = _out_of_fold(problem, partition, fit, held_out)
+    rows, speakers = _out_of_fold(regression, partition, fit, held_out)
     scores = cohort.scores[train]
     (best,), (gain,), (intercept,) = _choose(
-        rows, target[train[owner], None], speakers, scores[:, None]
+        rows, target[train[speaker_of], None], speakers, scores[:, None]
     )
     predicted = intercept + gain * speakers[best, :, 0]
-    if problem.limits:
-        slope, cuts = link_at_limits(scores - predicted, problem.limits)
+    if regression.limits:
+        slope, cuts = link_at_limits(scores - predicted, regression.limits)
     else:
         slope, cuts = fit_link(predicted, cohort.truth[train], len(cohort.classes), scores.std())
 
@@ -208,13 +216,13 @@ def _grader(
     weights = gain * final.weights[best, :, 0]
     used = np.flatnonzero(weights)
     grader = Grader(
-        candidate=list(problem.candidates)[best],
-        columns=problem.features.columns[used].tolist(),
+        candidate=list(regression.candidates)[best],
+        columns=regression.features.columns[used].tolist(),
         mean=final.scaler.mean[used].tolist(),
         scale=final.scaler.scale[used].tolist(),
         weights=weights[used].tolist(),
         intercept=float(intercept),
-        clip=problem.recipe.clip,
+        clip=regression.recipe.clip,
         slope=float(slope),
         cuts=cuts.tolist(),
         half_width=conformal_half_width(scores - predicted),
@@ -222,18 +230,20 @@ def _grader(
         recording_spread=0.0,
         group_spreads={},
     )
-    return _with_spreads(grader, problem, train)
+    return _with_spreads(grader, regression, train)
 
 
-def _with_spreads(grader: Grader, problem: Problem, train: np.ndarray) -> Grader:
+def _with_spreads(grader: Grader, regression: Regression, train: np.ndarray) -> Grader:
     """How much a score moves with few recordings or a missing task, among training speakers."""
-    parts = pd.DataFrame(grader.contributions(problem.speaker_features[train]).T)
+    parts = pd.DataFrame(grader.contributions(regression.speaker_features[train]).T)
     groups = parts.groupby(np.array(groups_of(grader.columns))).sum().std(axis=1, ddof=0)
     grader = replace(grader, group_spreads=groups.to_dict())
-    if not problem.per_recording:
+    if not regression.per_recording:
         return grader
-    rows = train[problem.cohort.owner]
-    scores = pd.Series(grader.score(problem.features[rows])).groupby(problem.cohort.owner[rows])
+    rows = train[regression.cohort.speaker_of]
+    scores = pd.Series(grader.score(regression.features[rows])).groupby(
+        regression.cohort.speaker_of[rows]
+    )
     return replace(
         grader,
         usual_recordings=float(scores.size().median()),

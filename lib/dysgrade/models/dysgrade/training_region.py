@@ -16,7 +16,7 @@ MOST_COLUMNS = 512  # an even sample of a block's thousands measures the distanc
 FOLDS = 10
 
 
-class Envelope(Section):
+class TrainingRegion(Section):
     """A distance is the root mean square of a row's defined, standardised values."""
 
     columns: list[str]
@@ -41,25 +41,25 @@ def block_of(column: str) -> str:
     return column.partition(":")[0]
 
 
-def fit_envelopes(
-    features: pd.DataFrame, owner: np.ndarray, blocks: Collection[str]
-) -> dict[str, Envelope]:
-    """`owner` is the speaker of each row. No label is used."""
-    known = features.loc[:, features.notna().groupby(owner).any().sum() >= FEWEST_SPEAKERS]
-    envelopes = {}
+def fit_regions(
+    features: pd.DataFrame, speaker_of: np.ndarray, blocks: Collection[str]
+) -> dict[str, TrainingRegion]:
+    """`speaker_of` is the speaker of each row. No label is used."""
+    known = features.loc[:, features.notna().groupby(speaker_of).any().sum() >= FEWEST_SPEAKERS]
+    regions = {}
     for block in sorted(blocks):
         if columns := [column for column in known.columns if block_of(column) == block]:
             step = -(-len(columns) // MOST_COLUMNS)
-            envelopes[block] = _fit(known[columns[::step]], owner % FOLDS)
-    return envelopes
+            regions[block] = _fit(known[columns[::step]], speaker_of % FOLDS)
+    return regions
 
 
-def _fit(features: pd.DataFrame, fold: np.ndarray) -> Envelope:
+def _fit(features: pd.DataFrame, fold: np.ndarray) -> TrainingRegion:
     x = features.to_numpy(float)
     held_out = [_distances(Scaler.fit(x[fold != k]), x[fold == k]) for k in np.unique(fold)]
     typical, high = np.nanpercentile(np.concatenate(held_out), [50, 95])
     scaler = Scaler.fit(x)
-    return Envelope(
+    return TrainingRegion(
         columns=features.columns.tolist(),
         mean=scaler.mean.tolist(),
         scale=scaler.scale.tolist(),

@@ -1,138 +1,162 @@
 """Hyb-DysNet on a run's features: its folds, its ablations and its final ensemble."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dysgrade.archive.files import write_bytes
-from dysgrade.archive.parallel import run_jobs
-from dysgrade.evaluation.folds import Partition, permutations
-from dysgrade.evaluation.predictions import (
-    Cohort,
-    majority_vote,
-    prediction_table,
-    with_speaker_rows,
-)
-from dysgrade.features import feature_set
-from dysgrade.features.design import matrix
-from dysgrade.models.hyb_dysnet.ensemble import fit_ensemble, vote
-from dysgrade.models.old_tables import Tables, submission
-from dysgrade.pipeline.run import Run
-from dysgrade.pipeline.shards import load
-from dysgrade.pipeline.speakers import challenge_speakers, cohort, graded_rows, protocols
-from dysgrade.pipeline.steps import Files
+from dysgrade.archive.products import Products
+from dysgrade.evaluation.folds import Partition
+from dysgrade.evaluation.index import Entry
+from dysgrade.evaluation.predictions import Cohort, majority_vote, prediction_table
+from dysgrade.features.feature_set import FeatureSet, matrix
+from dysgrade.features.speech import Speech
+from dysgrade.features.voice.speech import VoiceTasks
+from dysgrade.models.method import Data, Fit, HeldOut, Method, Skipped
+from dysgrade.models.submission import submission
+from dysgrade.studies.settings import Study
 
-Voters = dict[str, np.ndarray]
+if TYPE_CHECKING:
+    from dysgrade.models.hyb_dysnet.ensemble import Ensemble
+
+WHOLE = Entry("hyb_dysnet", "Hyb-DysNet")
+PARTS = {
+    "egemaps": "the eGeMAPS stream",
+    "encoder": "the encoder stream",
+    "spectral": "the spectral stream",
+    "extra": "the extra stream",
+    "xgboost": "the XGBoost voter",
+    "lightgbm": "the LightGBM voter",
+    "logistic": "the logistic voter",
+}
 
 
 @dataclass(frozen=True)
-class _Fit:
-    variant: str
-    suffix: str  # of the protocol
-    people: Cohort
-    partition: Partition
-    fold: int
-    dropped: str = ""  # a stream
-    ablate_voters: bool = False
-
-
-def streams_of(run: Run) -> dict[str, np.ndarray]:
-    study, read = run.study, partial(load, run)
-    streams = {}
-    if "egemaps" in study.acoustics:
-        streams["egemaps"] = matrix(read, feature_set.acoustics(study, "egemaps"), "values")
-    if encoded := feature_set.first_encoded(study, run.checkpoints):
-        streams["encoder"] = matrix(read, encoded, "last")
-    if "spectral" in study.acoustics:
-        streams["spectral"] = matrix(read, feature_set.acoustics(study, "spectral"), "values")
-    if run.extra_features is not None:
-        streams["extra"] = run.extra_features.to_numpy(float)
-    return streams
-
-
-def hyb_dysnet(run: Run) -> Files:
-    streams, people, tables = streams_of(run), cohort(run), Tables()
-    if not streams:
-        return tables.skipped("hyb_dysnet", "the study computes none of its streams")
-    x, owner = _with_missing_rows(run, people, np.hstack(list(streams.values())))
-    stream = np.repeat(list(streams), [values.shape[1] for values in streams.values()])
-    recorded = np.arange(len(x)) < len(run.manifest)
-    speaker = run.manifest.speaker.reindex(range(len(x)))
-
-    def job(version: Cohort, train: np.ndarray, test: np.ndarray, dropped: str = "") -> tuple:
-        labels, settings = version.truth[owner[train]], run.study.hyb_dysnet
-        fitting = (len(people.classes), settings.rounds, run.study.seed)
-        return x, stream != dropped, train, labels, test & recorded, *fitting
-
-    fits = list(_planned_fits(run, people, list(streams)))
-    challenge = speaker.isin(challenge_speakers(run)).to_numpy()
-    jobs = [(*job(people, owner >= 0, challenge), True)]
-    for fit in fits:
-        held_out = (owner >= 0) & (fit.partition.part[owner] == fit.fold)
-        jobs.append((*job(fit.people, (owner >= 0) & ~held_out, held_out, fit.dropped), False))
-    (final, saved), *found = run_jobs(_fit_and_predict, jobs, run.workers, "hyb_dysnet")
-
-    for fit, (voters, _) in zip(fits, found, strict=True):
-        _tabulate(tables, fit, voters)
-    for name, content in saved.items():
-        write_bytes(run.stores / "hyb_dysnet" / name, content)
-    files = tables.files()
-    if speakers := challenge_speakers(run):
-        decisions = [majority_vote(vote(final)[speaker[challenge] == one]) for one in speakers]
-        files |= submission(run, "submission_hyb_dysnet", speakers, decisions)
-    return files
-
-
-def _with_missing_rows(run: Run, people: Cohort, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The manifest's rows, then one of zeros per missing task; and each row's cohort index or -1.
+class _Training:
+    """The recordings' rows, then one of zeros for each task that a graded speaker lacks.
 
     The zeros are trained on, as described, but never predicted, so they cast no vote.
     """
-    graded = graded_rows(run)
-    tasks = run.manifest.task[graded]
-    absent = tasks.nunique() - tasks.groupby(people.owner).nunique().to_numpy()
-    owner = np.full(len(x), -1)
-    owner[graded] = people.owner
-    missing = np.repeat(np.arange(len(absent)), absent)
-    return np.pad(x, ((0, len(missing)), (0, 0))), np.append(owner, missing)
+
+    x: np.ndarray
+    speaker: np.ndarray  # each row's index into the cohort, or -1
+    recordings: int
+    cohort: Cohort
+    rounds: int
+    seed: int
+
+    def fit(self, rows: np.ndarray) -> "Ensemble":
+        from dysgrade.models.hyb_dysnet.ensemble import fit_ensemble  # slow to import
+
+        labels, classes = self.cohort.truth[self.speaker[rows]], len(self.cohort.classes)
+        return fit_ensemble(self.x[rows], labels, classes, self.rounds, self.seed)
 
 
-def _planned_fits(run: Run, people: Cohort, streams: list[str]) -> Iterator[_Fit]:
-    for suffix, partition in protocols(run, run.study.folds.costly_repeats):
-        ablate = run.study.hyb_dysnet.ablations and partition.repeat == 0
+class HybDysNet(Method):
+    entry = WHOLE
+    grades = (VoiceTasks,)
+    runs_official_split = True
+    speaker_rule = "majority"
+
+    def __init__(self, data: Data) -> None:
+        streams = {name: matrix(data.read, *each) for name, each in _streams(data.speech).items()}
+        if data.extra_features is not None:
+            streams["extra"] = data.extra_features.to_numpy(float)
+        if not streams:
+            raise Skipped("the study computes none of its streams")
+        self._data, self._training = data, _training(data, np.hstack(list(streams.values())))
+        self._streams = list(streams)
+        self._stream_of_column = np.repeat(self._streams, [x.shape[1] for x in streams.values()])
+
+    @staticmethod
+    def inputs(speech: Speech) -> list[FeatureSet]:
+        return [feature_set for feature_set, _ in _streams(speech).values()]
+
+    @staticmethod
+    def repeats(study: Study) -> int:
+        return study.folds.costly_repeats
+
+    def fits(self, partition: Partition) -> Iterator[Fit]:
+        study, whole = self._data.study, self._training
+        ablate = study.hyb_dysnet.ablations and partition.repeat == 0
+        versions = {WHOLE: whole}
+        for stream in self._streams if ablate and len(self._streams) > 1 else ():
+            versions[_without(stream)] = replace(
+                whole, x=whole.x[:, self._stream_of_column != stream]
+            )
+        if partition.is_first:
+            shuffled = whole.cohort.shuffled(partition, study.seed)
+            versions[WHOLE.permuted()] = replace(whole, cohort=shuffled)
         for fold in partition.tested:
-            whole = _Fit("", suffix, people, partition, fold)
-            yield replace(whole, ablate_voters=ablate)
-            for name in streams if ablate and len(streams) > 1 else ():
-                yield replace(whole, variant=f"_without_{name}", dropped=name)
-            if partition is run.partitions[0]:
-                order = permutations(partition, 1, run.study.seed)[0]
-                yield replace(whole, variant="_permuted", people=people.relabelled(order))
+            for entry, training in versions.items():
+                yield partial(_fold, entry, training, partition, fold, ablate and entry == WHOLE)
+
+    def final_fit(self, partition: Partition) -> Callable[[], dict[str, bytes]]:
+        return partial(_final_files, self._training)
+
+    def finish(self, held_out: Sequence[HeldOut], final: dict[str, bytes]) -> Products:
+        kept = {f"{WHOLE.name}/{name}": content for name, content in final.items()}
+        if not (speakers := self._data.dataset.challenge_speakers):
+            return Products(kept=kept)
+        from dysgrade.models.hyb_dysnet.ensemble import Ensemble, vote
+
+        x, speaker = (
+            self._training.x[: self._training.recordings],
+            self._data.dataset.recordings.speaker,
+        )
+        votes = vote(Ensemble.from_files(final).voter_probabilities(x))
+        decisions = [majority_vote(votes[speaker == one]) for one in speakers]
+        return Products(submission(self._data, f"submission_{WHOLE.name}", decisions), kept=kept)
 
 
-def _fit_and_predict(
-    x: np.ndarray,
-    columns: np.ndarray,
-    train: np.ndarray,
-    labels: np.ndarray,
-    test: np.ndarray,
-    classes: int,
-    rounds: int,
-    seed: int,
-    keep: bool,
-) -> tuple[Voters, dict[str, bytes]]:
-    ensemble = fit_ensemble(x[train][:, columns], labels, classes, rounds, seed)
-    return ensemble.voter_probabilities(x[test][:, columns]), ensemble.to_files() if keep else {}
+def _streams(speech: Speech) -> dict[str, tuple[FeatureSet, str]]:
+    """The feature set and the column of each stream that the study computes."""
+    acoustics = speech.acoustics_among("egemaps", "spectral")
+    streams = {
+        "egemaps": (acoustics.get("egemaps"), "values"),
+        "encoder": (speech.states, "last"),
+        "spectral": (acoustics.get("spectral"), "values"),
+    }
+    return {name: (found, column) for name, (found, column) in streams.items() if found}
 
 
-def _tabulate(tables: Tables, fit: _Fit, voters: Voters) -> None:
-    ensembles = {fit.variant: voters}
-    for dropped in voters if fit.ablate_voters else ():
-        ensembles[f"_without_{dropped}"] = {n: p for n, p in voters.items() if n != dropped}
-    rows = np.flatnonzero(fit.partition.part[fit.people.owner] == fit.fold)
-    for variant, members in ensembles.items():
-        table = prediction_table(fit.people, fit.partition, "utterance", rows, vote(members))
-        by_majority = partial(with_speaker_rows, cohort=fit.people, rule="majority")
-        tables.predict(f"hyb_dysnet{variant}{fit.suffix}", table, by_majority)
+def _training(data: Data, x: np.ndarray) -> _Training:
+    cohort, graded = data.cohort, data.dataset.graded_rows
+    tasks = data.dataset.recordings.task[graded]
+    absent = tasks.nunique() - tasks.groupby(cohort.speaker_of).nunique().to_numpy()
+    speaker = np.full(len(x), -1)
+    speaker[graded] = cohort.speaker_of
+    missing = np.repeat(np.arange(len(absent)), absent)
+    padded, settings = np.pad(x, ((0, len(missing)), (0, 0))), data.study.hyb_dysnet
+    return _Training(
+        padded, np.append(speaker, missing), len(x), cohort, settings.rounds, data.study.seed
+    )
+
+
+def _without(part: str) -> Entry:
+    return WHOLE.variant(f"without_{part}", f"Without {PARTS[part]}", "ablation")
+
+
+def _fold(
+    entry: Entry, training: _Training, partition: Partition, fold: int, ablate_voters: bool
+) -> list[HeldOut]:
+    from dysgrade.models.hyb_dysnet.ensemble import vote
+
+    cohort, graded = training.cohort, training.speaker >= 0
+    held_out = graded & (partition.part[training.speaker] == fold)
+    recorded = np.arange(len(training.x)) < training.recordings
+    voters = training.fit(graded & ~held_out).voter_probabilities(training.x[held_out & recorded])
+    ensembles = {entry: voters}
+    for dropped in voters if ablate_voters else ():
+        ensembles[_without(dropped)] = {name: p for name, p in voters.items() if name != dropped}
+    rows = np.flatnonzero(partition.part[cohort.speaker_of] == fold)
+    return [
+        HeldOut(each, cohort, prediction_table(cohort, partition, "utterance", rows, vote(members)))
+        for each, members in ensembles.items()
+    ]
+
+
+def _final_files(training: _Training) -> dict[str, bytes]:
+    return training.fit(training.speaker >= 0).to_files()

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-MOST_TRACK_FRAMES = 401  # 4 s at a 10 ms hop
+from dysgrade.audio.clip import SAMPLE_RATE
+from dysgrade.audio.spectra import HOP
+from dysgrade.studies.network import NETWORK_HEARS_S
+
+MOST_TRACK_FRAMES = NETWORK_HEARS_S * SAMPLE_RATE // HOP + 1
 F0, VOICING = 0, 1  # columns of the suprasegmental track
 
 

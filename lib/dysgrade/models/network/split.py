@@ -24,16 +24,18 @@ class Split:
     seed: int
 
 
-def cap_recordings(owner: np.ndarray, prompts: np.ndarray, most: int | None) -> np.ndarray:
+def cap_recordings(speaker_of: np.ndarray, prompts: np.ndarray, most: int | None) -> np.ndarray:
     """Indices of at most `most` recordings of each speaker.
 
     Prompts are taken in the order of their checksums: the same for everyone, and unrelated to
     the order of recording. Every prompt is taken once before any is taken twice.
     """
-    table = pd.DataFrame({"owner": owner, "prompt": [_checksum(prompt) for prompt in prompts]})
-    table["take"] = table.groupby(["owner", "prompt"]).cumcount()
+    table = pd.DataFrame(
+        {"speaker_of": speaker_of, "prompt": [_checksum(prompt) for prompt in prompts]}
+    )
+    table["take"] = table.groupby(["speaker_of", "prompt"]).cumcount()
     ordered = table.sort_values(["take", "prompt"], kind="stable")
-    return np.sort(ordered.groupby("owner").head(most or len(table)).index)
+    return np.sort(ordered.groupby("speaker_of").head(most or len(table)).index)
 
 
 def make_split(
@@ -55,7 +57,7 @@ def make_split(
             "lower network.training_speakers."
         )
     groups = (~held_out & ~validating, validating, held_out)
-    train, validation, test = (rows[group[cohort.owner[rows]]] for group in groups)
+    train, validation, test = (rows[group[cohort.speaker_of[rows]]] for group in groups)
     return Split(train, validation, test, seed + checksum % 10_000)
 
 
@@ -69,7 +71,7 @@ def steps_per_round(recordings: int, settings: Network) -> int:
 
 
 def length_batches(
-    lengths: np.ndarray, owner: np.ndarray, batch_size: int, rng: np.random.Generator
+    lengths: np.ndarray, speaker_of: np.ndarray, batch_size: int, rng: np.random.Generator
 ) -> np.ndarray:
     """One epoch's batches, as rows of indices.
 
@@ -79,7 +81,7 @@ def length_batches(
     count = batches_per_epoch(len(lengths), batch_size)
     kept = rng.permutation(len(lengths))[: count * batch_size]
     jittered = pd.Series(np.log(lengths[kept]) + rng.normal(0, LENGTH_JITTER, len(kept)))
-    by_speaker = jittered.groupby(owner[kept])
+    by_speaker = jittered.groupby(speaker_of[kept])
     quantile = (by_speaker.rank() - rng.random(len(kept))) / by_speaker.transform("size")
     return rng.permutation(kept[np.argsort(quantile.to_numpy())].reshape(count, -1))
 

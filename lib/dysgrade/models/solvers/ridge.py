@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import scipy.linalg
 
-from dysgrade.models.dysgrade.candidates import Ridge
+Ridge = Mapping[str, float]  # each block's penalty per column
 
 
 def candidate_weights(

@@ -1,44 +1,57 @@
 """What stage 7 has to train, and where each fold is kept. Nothing here imports PyTorch."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from dysgrade.archive.keys import code_key, key_of, modules_used_by
+from dysgrade.archive.keys import code_key, key_of
 from dysgrade.archive.stores import read_header
-from dysgrade.evaluation.predictions import Cohort
-from dysgrade.features import feature_set as sets
-from dysgrade.features.encoders.checkpoints import Checkpoint
+from dysgrade.evaluation.folds import Partition
+from dysgrade.evaluation.predictions import Cohort, cohort_of
+from dysgrade.features.feature_set import FeatureSet
 from dysgrade.models.network.split import Split, cap_recordings, make_split
 from dysgrade.pipeline.run import Run
-from dysgrade.pipeline.shards import set_key
-from dysgrade.pipeline.speakers import cohort, graded_rows
+from dysgrade.pipeline.shards import Shards
 from dysgrade.studies.network import VARIANTS
 
-SOURCES = ("models/network/*.py", *modules_used_by("features/encoder.py"))
-LIBRARIES = ("torch", "transformers", "peft", "numpy")
+TRAINING = "dysgrade.pipeline.network.training.train"
 
 
 @dataclass(frozen=True)
 class Plan:
     run: Run
     cohort: Cohort
+    partition: Partition
     rows: np.ndarray  # the cohort's recordings that the network uses
     splits: dict[int, Split]  # by fold
-    checkpoint: Checkpoint
-    inputs: dict[str, Any]  # all that decides a fit, but for the variant
+    tracks: FeatureSet
+    convolved: FeatureSet
 
     @property
-    def manifest_rows(self) -> np.ndarray:
-        return np.flatnonzero(graded_rows(self.run))[self.rows]
+    def dataset_rows(self) -> np.ndarray:
+        return np.flatnonzero(self.run.dataset.graded_rows)[self.rows]
 
-    @property
-    def narrowed(self) -> Run:
-        """The run with only these recordings, so that the front end is spent on no other."""
-        manifest = self.run.manifest.iloc[self.manifest_rows].reset_index(drop=True)
-        return replace(self.run, manifest=manifest)
+    @cached_property
+    def shards(self) -> Shards:
+        """Those of only these recordings, so that the front end is spent on no other."""
+        recordings = self.run.dataset.recordings.iloc[self.dataset_rows].reset_index(drop=True)
+        return replace(self.run.shards, recordings=recordings)
+
+    @cached_property
+    def inputs(self) -> dict[str, Any]:
+        """All that decides a fit, but for the variant."""
+        run = self.run
+        return {
+            "code": code_key(TRAINING, make_plan),
+            "dataset": run.dataset.key,
+            "folds": [self.partition.part.tolist(), self.partition.tested],
+            "sets": [run.shards.key(self.tracks), run.shards.key(self.convolved)],
+            "settings": run.study.network.model_dump(mode="json"),
+            "seed": run.study.seed,
+        }
 
     def key(self, model: str) -> str:
         return key_of(self.inputs, asdict(VARIANTS[model]))
@@ -55,22 +68,13 @@ class Plan:
         return [fold for fold in self.splits if read_header(self.outputs(model, fold)) is None]
 
 
-def make_plan(run: Run) -> Plan:
+def make_plan(run: Run, tracks: FeatureSet, convolved: FeatureSet, partition: Partition) -> Plan:
     """Every fold is split now, so that one which cannot be is refused before any training."""
-    study, graded, partition = run.study, cohort(run), run.partitions[0]
-    prompts = run.manifest.prompt.to_numpy()[graded_rows(run)]
-    rows = cap_recordings(graded.owner, prompts, study.network.recordings_per_speaker)
+    study, cohort = run.study, cohort_of(run.dataset)
+    prompts = run.dataset.recordings.prompt.to_numpy()[run.dataset.graded_rows]
+    rows = cap_recordings(cohort.speaker_of, prompts, study.network.recordings_per_speaker)
     splits = {
-        fold: make_split(graded, partition, fold, rows, study.network, study.seed)
+        fold: make_split(cohort, partition, fold, rows, study.network, study.seed)
         for fold in partition.tested
     }
-    checkpoint = run.checkpoints[study.encoders[0].name]
-    feature_sets = sets.acoustics(study, "tracks"), sets.convolved(study, checkpoint)
-    inputs = {
-        "corpus": run.corpus_key,
-        "sets": [set_key(run, feature_set) for feature_set in feature_sets],
-        "code": code_key(SOURCES, LIBRARIES),
-        "settings": study.network.model_dump(mode="json"),
-        "seed": study.seed,
-    }
-    return Plan(run, graded, rows, splits, checkpoint, inputs)
+    return Plan(run, cohort, partition, rows, splits, tracks, convolved)

@@ -9,8 +9,10 @@ import pandas as pd
 
 from dysgrade.archive.files import DIGITS, read_csv, read_json, write_csv, write_json
 from dysgrade.archive.stores import read_header, read_store, write_store
+from dysgrade.evaluation.index import index_file
 from dysgrade.evaluation.metrics import score_table
 from dysgrade.evaluation.predictions import prediction_table, with_speaker_rows
+from dysgrade.models.network.entries import ENTRIES
 from dysgrade.pipeline.network.fold_folder import FoldFolder
 from dysgrade.pipeline.network.plan import Plan
 from dysgrade.studies.network import BRANCHES, VARIANTS
@@ -37,7 +39,7 @@ def save_fold(
     write_csv(folder / "predictions.csv", table)
     write_csv(folder / "confusion.csv", confusion.reset_index())
     write_json(folder / "metrics.json", metrics, DIGITS)
-    header = {**plan.run.header(plan.key(model), plan.inputs), "device": device}
+    header = plan.run.header | {"key": plan.key(model), "inputs": plan.inputs, "device": device}
     write_store(plan.outputs(model, fold), rows, header)
 
 
@@ -53,6 +55,8 @@ def write_results(plan: Plan) -> dict[str, dict[str, Any]]:
         rows = [row for fold in plan.splits for row in read_store(plan.outputs(model, fold))]
         table = _predictions(plan, list(plan.splits), rows)
         write_csv(folder / "predictions" / f"{model}.csv", table)
+        for path, listed in index_file(model, [ENTRIES[model]]).items():
+            write_json(folder / path, listed)
         if VARIANTS[model].gate:
             gates += _gates(plan, model, table.truth[table.level == "utterance"].to_numpy(), rows)
     curves = [
@@ -82,7 +86,7 @@ def _status(plan: Plan, model: str) -> dict[str, Any]:
         ],
         "schedule": plan.run.study.network.schedule(),
         "devices": sorted({header["device"] for header in done}),
-        "synthetic": plan.run.synthetic,
+        "synthetic": plan.run.dataset.synthetic,
     }
 
 
@@ -92,9 +96,7 @@ def _predictions(plan: Plan, folds: list[int], rows: list[dict[str, Any]]) -> pd
         np.array([row[name] for row in rows]) for name in ("probabilities", "decision")
     )
     return with_speaker_rows(
-        prediction_table(
-            plan.cohort, plan.run.partitions[0], "utterance", tested, probabilities, decision
-        ),
+        prediction_table(plan.cohort, plan.partition, "utterance", tested, probabilities, decision),
         plan.cohort,
     )
 

@@ -6,7 +6,6 @@ from math import inf
 import torch
 
 from dysgrade.archive.parallel import run_jobs
-from dysgrade.features import feature_set as sets
 from dysgrade.features.encoders.devices import asked_device, best_device, device_name, using_device
 from dysgrade.features.encoders.kernels import Packing
 from dysgrade.features.encoders.wav2vec2 import load_encoder
@@ -18,7 +17,6 @@ from dysgrade.models.network.trainer import Fold
 from dysgrade.pipeline.network.fold_folder import FoldFolder
 from dysgrade.pipeline.network.plan import Plan
 from dysgrade.pipeline.network.results import save_fold
-from dysgrade.pipeline.shards import ensure, load
 from dysgrade.studies.network import VARIANTS
 
 
@@ -26,9 +24,8 @@ def train(plan: Plan) -> list[str]:
     """Returns a phrase for each fold that failed. On Dask, each fold is a job with one thread."""
     settings, workers = plan.run.study.network, plan.run.workers
     stop_at = time.time() + 3600 * (settings.max_hours or inf)  # a clock that all nodes share
-    convolved = sets.convolved(plan.run.study, plan.checkpoint)
-    for feature_set in (*convolved.inputs, convolved):
-        ensure(plan.narrowed, feature_set)
+    for feature_set in (*plan.convolved.inputs, plan.convolved):
+        plan.shards.compute(feature_set)
     waiting = {model: plan.waiting(model) for model in settings.models}
     if not workers.scheduler:
         return train_folds(plan, waiting, stop_at, workers.local_count())
@@ -50,7 +47,7 @@ def train_folds(
     prepare_device(device, settings.gpu_memory_share)
     utterances = load_utterances(plan)
     torch.set_num_threads(threads)
-    backbone = Backbone(load_encoder(plan.checkpoint.folder, device), Packing)
+    backbone = Backbone(load_encoder(plan.convolved.unkeyed["folder"], device), Packing)
     failures = []
     for model, numbers in waiting.items():
         folds = {
@@ -64,10 +61,8 @@ def train_folds(
 
 
 def load_utterances(plan: Plan) -> dict[int, Utterance]:
-    study = plan.run.study
-    tracks = load(plan.run, sets.acoustics(study, "tracks"), ["segmental", "suprasegmental"])
-    convolved = load(plan.narrowed, sets.convolved(study, plan.checkpoint))
-    heard = zip(plan.rows, convolved, plan.manifest_rows, strict=True)
+    tracks = plan.run.shards.read(plan.tracks, ["segmental", "suprasegmental"])
+    heard = zip(plan.rows, plan.shards.read(plan.convolved), plan.dataset_rows, strict=True)
     return {row: Utterance(front["frames"], **tracks[index]) for row, front, index in heard}
 
 

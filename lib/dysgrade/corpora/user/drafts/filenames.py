@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import PurePath
 from typing import Literal
 
-from dysgrade.corpora.folders import fold
+from dysgrade.corpora.folders import casefolded
 from dysgrade.corpora.user.drafts import name_words as words
 
 Tokens = tuple[str, ...]
@@ -44,7 +44,7 @@ class Field:
 @lru_cache(maxsize=100_000)
 def tokens(name: str) -> Tokens:
     """Runs of letters and of digits, so that P-007, p007 and P7 are equal."""
-    plain = fold(name).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    plain = casefolded(name).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     runs = re.findall(rf"{LETTERS}+(?:'{LETTERS}+)?|\d+", plain)
     return tuple(run.lstrip("0") or "0" for run in runs)
 

@@ -11,7 +11,8 @@ PERSONS = word_set(
 )
 CONTROLS = word_set(
     "control controls ctrl ctl ctr hc healthy normals typical "
-    "kontrolle kontrollen controles controlli"
+    "kontrolle kontrollen controles "
+    "controlli"
 )
 SITES = word_set("group cohort arm batch study site clinic hospital centre center ward room")
 # Each of these may number its people from 1.

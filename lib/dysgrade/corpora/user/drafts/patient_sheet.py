@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 
 import pandas as pd
 
-from dysgrade.corpora.folders import fold
+from dysgrade.corpora.folders import casefolded
 from dysgrade.corpora.sheets.cells import YES_NO, label_key, texts
 from dysgrade.corpora.sheets.tables import NO_VALUE, is_missing, read_tables
 from dysgrade.corpora.user.drafts.filenames import fields, tokens
@@ -51,9 +51,9 @@ def read_patients(
 
 
 def _header(tables: Sequence[pd.DataFrame], role: str, name: str) -> str:
-    headers = {fold(column): column for table in tables for column in table}
-    if fold(name) in headers or (role != "id" and fold(name) == NO_COLUMN):
-        return headers.get(fold(name), "")
+    headers = {casefolded(column): column for table in tables for column in table}
+    if casefolded(name) in headers or (role != "id" and casefolded(name) == NO_COLUMN):
+        return headers.get(casefolded(name), "")
     raise UserError(f"--{role}: there is no column '{name}', only {some(headers, 20)}.")
 
 
@@ -78,7 +78,7 @@ def _patients(
     columns, lines = map_columns(table.drop(columns=key), given)
     patients = pd.DataFrame({role: table[name] for role, name in columns.items()}, table.index)
     patients = patients.map(lambda cell: "" if is_missing(cell) else cell)
-    rows = patients.map(label_key).assign(id=table[key].map(fold)).drop_duplicates()
+    rows = patients.map(label_key).assign(id=table[key].map(casefolded)).drop_duplicates()
     if len(twice := table.loc[rows.index[rows["id"].duplicated(keep=False)], key]):
         raise UserError(
             f"{source} has different rows for {some(twice.unique())} "

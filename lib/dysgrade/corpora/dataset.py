@@ -1,0 +1,84 @@
+"""A corpus as a run uses it: its usable recordings and its speakers, as tables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from dysgrade.archive.keys import key_of
+
+_TABLES = ("speakers", "exclusions", "corpus_features")
+_LISTS, _VALUES = ("classes", "limits", "notes"), ("synthetic", "language")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    # Sorted by speaker: the fields of `Recording`, then digest, codec, rate and duration.
+    # A stored dataset has no paths.
+    recordings: pd.DataFrame
+    # Indexed by speaker: the fields of `Speaker`, the number of recordings, and rank, which is
+    # the class index, or -1 for a speaker who is not graded.
+    speakers: pd.DataFrame
+    exclusions: pd.DataFrame  # path, reason, speaker and label
+    classes: tuple[str, ...]
+    limits: tuple[float, ...] = ()  # the scores that divide the classes, if the study has any
+    synthetic: bool = False
+    language: str = ""  # where the corpus states it
+    notes: tuple[str, ...] = ()
+    corpus_features: pd.DataFrame | None = None  # published with the corpus, a row per speaker
+
+    @cached_property
+    def key(self) -> str:
+        """A hash of all that it holds, wherever its files are."""
+        return key_of(*self.stored())
+
+    @property
+    def graded(self) -> pd.DataFrame:
+        """The speakers who are trained on and tested."""
+        return self.speakers[self.speakers["rank"] >= 0]
+
+    @property
+    def graded_rows(self) -> np.ndarray:
+        """Which recordings are theirs."""
+        return self.recordings.speaker.map(self.speakers["rank"]).to_numpy() >= 0
+
+    @property
+    def has_scores(self) -> bool:
+        return bool(self.classes) and bool(self.graded.score.notna().all())
+
+    @property
+    def score_limits(self) -> tuple[float, ...]:
+        """The limits, where a model's score is on their scale."""
+        return self.limits if self.has_scores else ()
+
+    @property
+    def challenge_speakers(self) -> list[str]:
+        """The unlabelled test speakers of a challenge. One without audio gets no grade."""
+        speakers = self.speakers
+        return list(speakers.index[(speakers.split == "test") & (speakers.recordings > 0)])
+
+    def stored(self) -> tuple[list[dict[Any, Any]], dict[str, Any]]:
+        """The rows of a store, and the rest as values that JSON holds."""
+        rows = self.recordings.drop(columns="path", errors="ignore")
+        tables = {name: getattr(self, name) for name in _TABLES}
+        return rows.to_dict("records"), {
+            **{name: None if t is None else t.to_dict("tight") for name, t in tables.items()},
+            **{name: getattr(self, name) for name in (*_LISTS, *_VALUES)},
+            "columns": list(rows),
+        }
+
+    @classmethod
+    def from_stored(cls, rows: Sequence[Mapping[str, Any]], facts: Mapping[str, Any]) -> Self:
+        values: dict[str, Any] = {name: tuple(facts[name]) for name in _LISTS}
+        values |= {name: facts[name] for name in _VALUES}
+        values |= {n: facts[n] and pd.DataFrame.from_dict(facts[n], "tight") for n in _TABLES}
+        recordings = pd.DataFrame(rows, columns=facts["columns"])
+        return cls(recordings, **values)
+
+
+def group_of(speakers: pd.DataFrame) -> pd.Series:
+    """Each speaker's class, or else "control" or "unlabelled"."""
+    return speakers.label.replace("", "unlabelled").mask(speakers.control, "control")

@@ -1,0 +1,116 @@
+"""Prompted speech: words, sentences and passages, each scored against its text."""
+
+import numpy as np
+import pandas as pd
+
+from dysgrade.features.catalogue import PROMPTED
+from dysgrade.features.feature_set import FeatureSet, Reader
+from dysgrade.features.prompted.timing import timing_table
+from dysgrade.features.speech import Speech
+from dysgrade.studies.settings import EncoderPass
+
+CORE_SCORES = ["posterior", "sounds_right", "cer"]
+SKEWED_COUNTS = ["cer", "substitutions", "deletions", "insertions"]
+SKEWED_LIKELIHOODS = ["nll_char", "nll_frame"]
+
+
+class PromptedSpeech(Speech):
+    name = "prompts"
+    description = "prompted speech"
+    default_study = "words"
+    needs = "a text"
+    per_recording = True
+
+    @staticmethod
+    def prompt_of(text: str, task: str) -> str:
+        return text
+
+    @property
+    def spans(self) -> FeatureSet:
+        settings = {"vad_min_peak": self.study.front_end.vad_min_peak}
+        function = "dysgrade.features.prompted.detector.speech"
+        return FeatureSet("speech", 2, function, settings, releases_gil=True)
+
+    def encoder_pass(self, encoder: EncoderPass) -> FeatureSet:
+        return self._encoder_pass(
+            encoder,
+            (self.spans,),
+            window_s=self.study.front_end.window_s,
+            prompted=True,
+            # They double a shard's size, and serve only for the distance from the controls.
+            keep_frames=self.has_controls and encoder == self.study.encoders[0],
+        )
+
+    @property
+    def recognisers(self) -> dict[str, FeatureSet]:
+        return {encoder.name: self._recogniser(encoder) for encoder in self.study.encoders}
+
+    @property
+    def network_inputs(self) -> tuple[FeatureSet, FeatureSet] | None:
+        if not self.study.encoders or "tracks" not in self.study.acoustics:
+            return None
+        checkpoint = self.checkpoints[self.study.encoders[0].name]
+        return self.acoustics("tracks"), FeatureSet(
+            "convolved",
+            7,
+            "dysgrade.features.encoders.network_input.convolved",
+            {"revision": checkpoint.revision},
+            unkeyed={"folder": checkpoint.folder},
+            inputs=(self.spans,),
+            batched=True,
+            releases_gil=True,
+            uses_torch=True,
+        )
+
+    @property
+    def design_inputs(self) -> list[FeatureSet]:
+        return [self.spans, *filter(None, [self.states]), *self.recognisers.values()]
+
+    def design(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
+        core, measures = [], []
+        for name, scores in self.recogniser_scores(read).items():
+            # Listeners' ratings level off where these grow without bound.
+            scores[SKEWED_COUNTS] = np.sqrt(scores[SKEWED_COUNTS])
+            scores[SKEWED_LIKELIHOODS] = np.log1p(scores[SKEWED_LIKELIHOODS])
+            core.append(scores[CORE_SCORES].add_prefix(f"core:{name}."))
+            measures.append(scores.drop(columns=CORE_SCORES).add_prefix(f"measures:{name}."))
+        tempo = timing_table(self, recordings, read).drop(columns="speech_s")
+        rates = ["speaking_rate", "articulation_rate"]
+        tempo[rates] = np.log(tempo[rates])
+        hidden = self.hidden_blocks(read, ["middle", "late"])
+        return pd.concat([*core, *measures, tempo.add_prefix("measures:timing."), *hidden], axis=1)
+
+    def recording_measures(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
+        """The measures that a person reads. The first recogniser that gave scores is shown."""
+        scores = list(self.recogniser_scores(read).values())[:1]
+        table = pd.concat([*scores, timing_table(self, recordings, read)], axis=1)
+        factors = [100 if shown.unit == "%" else 1 for shown in PROMPTED.values()]
+        return table.reindex(columns=list(PROMPTED)) * factors
+
+    def speaker_measures(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
+        return self.recording_measures(recordings, read).groupby(recordings.speaker).mean()
+
+    def rate(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
+        rates = np.log(timing_table(self, recordings, read)[["speaking_rate"]])
+        return rates.groupby(recordings.speaker).mean().set_axis(["speaking rate"], axis=1)
+
+    def _recogniser(self, encoder: EncoderPass) -> FeatureSet:
+        return FeatureSet(
+            "recogniser",
+            4,
+            "dysgrade.features.recognisers.ctc.recogniser",
+            {
+                "language": self.study.language,
+                "recogniser_language": encoder.language,
+                "closing_delimiter": self.study.front_end.closing_delimiter,
+                "undefined_as_zero": self.study.front_end.undefined_as_zero,
+            },
+            unkeyed={"folder": self.checkpoints[encoder.name].folder},
+            inputs=(self.encoder_pass(encoder),),
+            input_columns=("log_posteriors",),
+            reads_audio=False,
+            reads_text=True,
+            batched=True,
+            releases_gil=True,
+            uses_torch=True,
+        )

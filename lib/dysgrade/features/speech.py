@@ -1,0 +1,143 @@
+"""What every kind of speech offers: its feature sets, its design matrix and its shown measures."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import pandas as pd
+
+from dysgrade.audio.clip import SAMPLE_RATE
+from dysgrade.features.encoders.checkpoints import Checkpoint
+from dysgrade.features.feature_set import FeatureSet, Reader, matrix
+from dysgrade.features.recognisers.columns import RECOGNISER_MEASURES
+from dysgrade.studies.settings import EncoderPass, Study
+
+
+@dataclass(frozen=True)
+class Speech(ABC):
+    """A kind of speech, as one study measures it. Studies and `assess` both go through this.
+
+    `recordings` are tables with a speaker, a text and a task, in the order of `read`'s rows.
+    """
+
+    name: ClassVar[str]  # the study's setting `speech`
+    description: ClassVar[str]
+    default_study: ClassVar[str]
+    needs: ClassVar[str]  # what makes a recording one of this kind, in words
+    per_recording: ClassVar[bool]  # the design has a row per recording, or else per speaker
+
+    study: Study
+    checkpoints: Mapping[str, Checkpoint]  # by encoder name
+    has_controls: bool = False
+
+    @staticmethod
+    @abstractmethod
+    def prompt_of(text: str, task: str) -> str:
+        """What a recording of this kind was asked to hold, or "" for one of another kind."""
+
+    @property
+    @abstractmethod
+    def spans(self) -> FeatureSet:
+        """Where each recording's speech is, and what the rest of it sounds like."""
+
+    @abstractmethod
+    def encoder_pass(self, encoder: EncoderPass) -> FeatureSet:
+        """The statistics of this encoder's hidden states."""
+
+    @property
+    @abstractmethod
+    def design_inputs(self) -> list[FeatureSet]:
+        """The feature sets that `design` reads."""
+
+    @abstractmethod
+    def design(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
+        """The columns of the `dysgrade` model. Rows per speaker are in sorted order.
+
+        A column is named "block:group.name". A penalty applies to a block, and a group goes
+        missing as one.
+        """
+
+    @abstractmethod
+    def speaker_measures(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
+        """The measures that a person reads, a row per speaker. Skewed ones are logarithms."""
+
+    @abstractmethod
+    def rate(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
+        """How fast each speaker is, in one column; in none where that is not measured."""
+
+    def acoustics(self, name: str) -> FeatureSet:
+        """One of the sets that the setting `acoustics` can name."""
+        if name == "tracks":
+            settings = self.study.front_end.model_dump(include={"window_s", "undefined_as_zero"})
+            function = "dysgrade.features.prompted.tracks.tracks"
+            return FeatureSet(name, 3, function, settings, inputs=(self.spans,))
+        module = "measures" if name == "voice" else "descriptors"
+        return FeatureSet(name, 3, f"dysgrade.features.voice.{module}.{name}")
+
+    def acoustics_among(self, *names: str) -> dict[str, FeatureSet]:
+        """Those of these sets that the study computes."""
+        return {name: self.acoustics(name) for name in names if name in self.study.acoustics}
+
+    @property
+    def states(self) -> FeatureSet | None:
+        """The pass whose hidden states the models read: that of the first encoder."""
+        return self.encoder_pass(self.study.encoders[0]) if self.study.encoders else None
+
+    @property
+    def recognisers(self) -> dict[str, FeatureSet]:
+        """The scores against the prompt, by encoder name."""
+        return {}
+
+    @property
+    def network_inputs(self) -> tuple[FeatureSet, FeatureSet] | None:
+        """The tracks and the convolved frames, where the network can hear this study."""
+        return None
+
+    @property
+    def feature_sets(self) -> list[FeatureSet]:
+        """Everything that stages 2 to 4 compute, each set after its inputs."""
+        return [
+            self.spans,
+            *map(self.acoustics, self.study.acoustics),
+            *map(self.encoder_pass, self.study.encoders),
+            *self.recognisers.values(),
+        ]
+
+    def seconds(self, read: Reader) -> pd.Series:
+        """How long each recording's speech lasts."""
+        spans = pd.DataFrame(read(self.spans, ["tight_start", "tight_end"]))
+        return (spans.tight_end - spans.tight_start) / SAMPLE_RATE
+
+    def recogniser_scores(self, read: Reader) -> dict[str, pd.DataFrame]:
+        """A row per recording, for each recogniser that gave any scores."""
+        tables = {
+            name: pd.DataFrame(read(recogniser, RECOGNISER_MEASURES), columns=RECOGNISER_MEASURES)
+            for name, recogniser in self.recognisers.items()
+        }
+        return {name: table for name, table in tables.items() if table.exact.notna().any()}
+
+    def hidden_blocks(self, read: Reader, layer_groups: Sequence[str]) -> list[pd.DataFrame]:
+        """The design's columns for the states of these groups of layers."""
+        if (states := self.states) is None:
+            return []
+        return [
+            pd.DataFrame(matrix(read, states, group)).add_prefix(f"hidden:{group}.")
+            for group in layer_groups
+        ]
+
+    def _encoder_pass(
+        self, encoder: EncoderPass, inputs: tuple[FeatureSet, ...], **settings: object
+    ) -> FeatureSet:
+        checkpoint = self.checkpoints[encoder.name]
+        return FeatureSet(
+            "encoded",
+            4,
+            "dysgrade.features.encoders.states.encode",
+            {"revision": checkpoint.revision, "precision": encoder.precision, **settings},
+            unkeyed={"folder": checkpoint.folder},
+            inputs=inputs,
+            batched=True,
+            releases_gil=True,
+            uses_torch=True,
+        )

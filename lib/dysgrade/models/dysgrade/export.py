@@ -1,0 +1,83 @@
+"""model.json: the fitted `dysgrade` model and what is known about it, as plain numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from dysgrade.evaluation.agreement import main_metrics
+from dysgrade.models.dysgrade.grader import Grader
+from dysgrade.models.dysgrade.method import Dysgrade
+from dysgrade.models.dysgrade.model_file import FeatureSettings, Model, Performance, Training
+from dysgrade.models.dysgrade.nested import Regression
+from dysgrade.models.dysgrade.ranges import ranges_of
+from dysgrade.models.dysgrade.training_region import TrainingRegion, block_of, fit_regions
+from dysgrade.models.method import Data
+from dysgrade.studies.settings import TASKS
+
+
+def exported_model(
+    data: Data, grader: Grader, predictions: pd.DataFrame, folds: str, findings: Sequence[str]
+) -> Model:
+    """The model of all speakers. `predictions` are its procedure's, in the `folds` described."""
+    study, dataset, method = data.study, data.dataset, Dysgrade(data)
+    graded, held_out = (
+        dataset.recordings[dataset.graded_rows],
+        predictions.query("level == 'speaker'"),
+    )
+    shown, ranks = _shown(data, grader, method.features, held_out), dataset.speakers["rank"]
+    return Model(
+        trained_on=Training(
+            **study.model_dump(include={"title", "population", "citation"}),
+            synthetic=dataset.synthetic,
+            speakers=graded.speaker.nunique(),
+            recordings=len(graded),
+            median_speech_s=data.speech.seconds(data.read)[dataset.graded_rows].median(),
+        ),
+        features=_settings(data),
+        revisions={name: each.revision for name, each in data.speech.checkpoints.items()},
+        tasks=tuple(task for task in TASKS if task in set(graded.task)),
+        labels=study.labels.model_copy(
+            update={"classes": dataset.classes, "limits": dataset.score_limits}
+        ),
+        has_scores=dataset.has_scores,
+        performance=Performance.model_validate(
+            {"folds": folds, "metrics": main_metrics(held_out, study.seed)}
+        ),
+        findings=tuple(findings),
+        class_ranges=[ranges_of(shown[ranks == rank]) for rank in range(len(dataset.classes))],
+        control_ranges=ranges_of(shown[dataset.speakers.control]),
+        grader=grader,
+        envelopes=_regions(method.regression, grader),
+    )
+
+
+def _settings(data: Data) -> FeatureSettings:
+    values = data.study.model_dump(include=set(FeatureSettings.model_fields))
+    for encoder in values["encoders"]:
+        encoder["checkpoint"] = data.speech.checkpoints[encoder["name"]].source  # never a path
+    return FeatureSettings(**values)
+
+
+def _shown(
+    data: Data, grader: Grader, features: pd.DataFrame, held_out: pd.DataFrame
+) -> pd.DataFrame:
+    """Every speaker's measures and score. No score comes from a fit that saw its speaker."""
+    recordings, speakers = data.dataset.recordings, data.dataset.speakers
+    shown = data.speech.speaker_measures(recordings, data.read)
+    if data.speech.per_recording:
+        features = features.groupby(recordings.speaker.to_numpy()).mean()
+    controls = features[speakers.control[features.index]]
+    scores = pd.Series(grader.score(controls), controls.index)
+    scores = pd.concat([held_out.groupby("speaker").score.mean(), scores])
+    return shown.reindex(speakers.index).assign(score=scores)
+
+
+def _regions(regression: Regression, grader: Grader) -> dict[str, TrainingRegion]:
+    speaker_of = (
+        regression.cohort.speaker_of
+        if regression.per_recording
+        else np.arange(len(regression.features))
+    )
+    blocks = {*map(block_of, grader.columns), regression.recipe.always_checked}
+    return fit_regions(regression.features, speaker_of, blocks)
