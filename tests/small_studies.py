@@ -10,7 +10,7 @@ import soundfile
 from dysgrade.archive.parallel import Workers
 from dysgrade.cli.running import run_study
 from dysgrade.corpora.layouts import read_corpus
-from dysgrade.corpora.records import GENERATED_MARKER
+from dysgrade.corpora.records import GENERATED_MARKER, speaker_row
 from dysgrade.corpora.synthetic.demo_vowels import generate_demo_vowels
 from dysgrade.corpora.synthetic.demo_words import generate_demo_words
 from dysgrade.models.dysgrade.method import stored_grader
@@ -62,7 +62,9 @@ def save(path, samples, rate=16_000):
 def _rows(folder, reader, ranks=None):
     corpus = read_corpus(Source(reader=reader), folder, folder / "unpacked")
     recordings = pd.DataFrame(map(vars, corpus.recordings))[["path", "speaker", "text", "task"]]
-    speakers = pd.DataFrame(map(vars, corpus.speakers))[["speaker", "label", "score", "control"]]
+    speakers = pd.DataFrame(map(speaker_row, corpus.speakers))[
+        ["speaker", "label", "score", "control"]
+    ]
     if ranks:
         speakers["label"] = speakers.label.map({corpus.classes[r]: n for r, n in ranks.items()})
     return recordings.merge(speakers)

@@ -37,7 +37,7 @@ def speech_lengths(label, count):
 
 def as_long_as_uaspeech(speaker, spoken):
     prompts = sorted(spoken, key=lambda prompt: len(spoken[prompt]))
-    samples = RATE_HZ * speech_lengths(speaker.label, len(prompts))
+    samples = RATE_HZ * speech_lengths(speaker.visit.label, len(prompts))
     return {
         prompt: stretch(spoken[prompt].astype(np.float32), count / len(spoken[prompt]))
         for prompt, count in zip(prompts, samples, strict=True)
@@ -71,7 +71,7 @@ def multiplied_demo(folder, prompts=1, speakers=1):
                 "path": recording.path.relative_to(folder),
                 "speaker": f"{recording.speaker}-{seed}",
                 "text": recording.text,
-                "score": people[recording.speaker].score,
+                "score": people[recording.speaker].visit.score,
                 "control": int(people[recording.speaker].control),
                 "sex": people[recording.speaker].sex,
             }

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from dysgrade.corpora.labels import merged_limits, resolve_labels, select_speech
-from dysgrade.corpora.records import Corpus, Recording, Speaker
+from dysgrade.corpora.records import Corpus, Recording, Speaker, Visit, with_recordings
 from dysgrade.errors import UserError
 from dysgrade.studies.settings import Labels
 
@@ -15,11 +15,13 @@ THREE = ("mild", "moderate", "severe")
 def resolved(labels=(), scores=(), own=(), **settings):
     count = max(len(labels), len(scores))
     pairs = zip(labels or [""] * count, scores or [nan] * count, strict=True)
-    speakers = [Speaker(f"s{n}", *pair) for n, pair in enumerate(pairs)]
-    corpus = Corpus(Path(), (), (*speakers, Speaker("c", "healthy", control=True)), classes=own)
+    speakers = [Speaker(f"s{n}", (Visit(*pair),)) for n, pair in enumerate(pairs)]
+    corpus = Corpus(
+        Path(), (*speakers, Speaker("c", (Visit("healthy"),), control=True)), classes=own
+    )
     corpus = resolve_labels(corpus, Labels(**settings))
-    assert corpus.speakers[-1].label == ""
-    return corpus.classes, [speaker.label for speaker in corpus.speakers[:-1]]
+    assert corpus.speakers[-1].visit.label == ""
+    return corpus.classes, [speaker.visit.label for speaker in corpus.speakers[:-1]]
 
 
 def test_where_the_order_comes_from():
@@ -82,7 +84,7 @@ def test_faults_are_named(arguments, message):
 def test_a_study_takes_its_own_rows_and_counts_the_rest():
     rows = [("a", "It's  late!", ""), ("a", "it's late", ""), ("b", "", "i"), ("a", "", "")]
     recordings = tuple(Recording(str(n), Path(str(n)), *row) for n, row in enumerate(rows))
-    corpus = Corpus(Path(), recordings, (Speaker("a"), Speaker("b")))
+    corpus = Corpus(Path(), with_recordings((Speaker("a"), Speaker("b")), recordings))
     words = select_speech(corpus, "prompts")
     assert [r.prompt for r in words.recordings] == ["it's late"] * 2
     assert [s.speaker for s in words.speakers] == ["a"]

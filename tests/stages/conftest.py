@@ -71,7 +71,7 @@ def finished_project(tmp_path_factory, tiny_checkpoint):
             "path": Path(r.path).relative_to(corpus),
             "speaker": r.speaker,
             "text": r.text,
-            "label": speakers[r.speaker].label,
+            "label": speakers[r.speaker].visit.label,
             "control": int(speakers[r.speaker].control),
         }
         for r in read.recordings

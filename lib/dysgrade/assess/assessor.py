@@ -16,7 +16,7 @@ from dysgrade.assess.report.spectrogram import sketch
 from dysgrade.assess.report.tables import recording_table, speaker_table
 from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
 from dysgrade.audio.sound import Sound, UnusableAudio, make_sound, read_sound
-from dysgrade.corpora.records import Corpus, Recording, Speaker
+from dysgrade.corpora.records import Corpus, Recording, Speaker, speaker_row
 from dysgrade.corpora.user.drafts.draft import AUDIO_SUFFIXES
 from dysgrade.corpora.user.manifest import ENTRY_FILES, read_manifest
 from dysgrade.corpora.user.new_speakers import Each, loose_recordings
@@ -234,9 +234,9 @@ def _measure_speaker(
             measures.update(plan.speech.speaker_measures(table, read).iloc[0])
             if plan.model and not reason:
                 verdict = judge(plan.model, plan.speech.design(table, read), rows)
-    given = {"given_score": speaker.score, "score": np.nan, "recordings": len(usable)}
+    given = {"given_score": speaker.visit.score, "score": np.nan, "recordings": len(usable)}
     said = {"reason": verdict.reason, "notes": " ".join(verdict.notes)}
-    return asdict(speaker) | given | measures | verdict.grade | said
+    return speaker_row(speaker) | given | measures | verdict.grade | said
 
 
 def _add_sketches(decoded: Sequence[tuple[Row, Clip | None]], most: int) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dysgrade.corpora.records import Speaker
+from dysgrade.corpora.records import Visit
 from dysgrade.corpora.user.new_speakers import class_of
 from dysgrade.evaluation.agreement import agreement
 from dysgrade.evaluation.predictions import direction
@@ -37,7 +37,7 @@ def compare_with_manifest(speakers: pd.DataFrame, model: Model) -> dict[str, Any
 
 def _classes(speakers: pd.DataFrame, model: Model) -> pd.Series:
     pairs = zip(speakers.label, speakers.given_score, strict=True)
-    ranks = [class_of(Speaker("", label, score), model.labels) for label, score in pairs]
+    ranks = [class_of(Visit(label, score), model.labels) for label, score in pairs]
     return pd.Series(ranks, speakers.index, dtype=float)
 
 

@@ -19,8 +19,8 @@ class Dataset:
     # Sorted by speaker: the fields of `Recording`, then digest, codec, rate and duration.
     # A stored dataset has no paths.
     recordings: pd.DataFrame
-    # Indexed by speaker: the fields of `Speaker`, the number of recordings, and rank, which is
-    # the class index, or -1 for a speaker who is not graded.
+    # Indexed by speaker: each joined with their one visit, the number of recordings, and rank,
+    # which is the class index, or -1 for a speaker who is not graded.
     speakers: pd.DataFrame
     exclusions: pd.DataFrame  # path, reason, speaker and label
     classes: tuple[str, ...]

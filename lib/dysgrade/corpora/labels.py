@@ -2,14 +2,14 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 from math import isnan
 from statistics import fmean
 
 from dysgrade.corpora.folders import casefolded
-from dysgrade.corpora.records import Corpus, Exclusion, Speaker
+from dysgrade.corpora.records import Corpus, Exclusion, Speaker, Visit, with_recordings
 from dysgrade.corpora.sheets.cells import label_key, label_number
 from dysgrade.errors import UserError, some
 from dysgrade.features.kinds import KINDS, kind_of
@@ -17,7 +17,7 @@ from dysgrade.studies.settings import Labels, SpeechName
 
 
 def select_speech(corpus: Corpus, speech: SpeechName) -> Corpus:
-    """The study's own recordings, each with its prompt. The others are counted."""
+    """The corpus with just the study's own recordings, each with its prompt. It counts the rest."""
     kind, (other,) = KINDS[speech], (each for name, each in KINDS.items() if name != speech)
     own = [r for r in corpus.recordings if kind.prompt_of(r.text, r.task)]
     neither = [r for r in corpus.recordings if not kind_of(r.text, r.task)]
@@ -44,10 +44,8 @@ def select_speech(corpus: Corpus, speech: SpeechName) -> Corpus:
         notes.append(f"{others} recordings of {other_kind} are left to a '{other_study}' study.")
     if absent := [s.speaker for s in corpus.speakers if s.speaker not in present]:
         notes.append(f"Speakers with no {kind.description} are left out: {some(absent)}.")
-    speakers = tuple(s for s in corpus.speakers if s.speaker in present)
-    return replace(
-        corpus, recordings=recordings, speakers=speakers, exclusions=exclusions, notes=tuple(notes)
-    )
+    speakers = with_recordings((s for s in corpus.speakers if s.speaker in present), recordings)
+    return replace(corpus, speakers=speakers, exclusions=exclusions, notes=tuple(notes))
 
 
 def _prompt(text: str) -> str:
@@ -56,11 +54,12 @@ def _prompt(text: str) -> str:
 
 
 def resolve_labels(corpus: Corpus, labels: Labels) -> Corpus:
-    """Set the ordered classes and each speaker's class. Controls have none."""
-    graded = [s for s in corpus.speakers if not s.control and (s.label or not isnan(s.score))]
+    """The corpus with its ordered classes, and each visit's class. Controls have none."""
+    patients = {s.speaker: s.visit for s in corpus.speakers if not s.control}
+    graded = {name: v for name, v in patients.items() if v.label or not isnan(v.score)}
     if not graded:
         return replace(corpus, classes=(), speakers=_relabelled(corpus.speakers, {}))
-    order = _order(graded, corpus.classes, labels)
+    order = _order(list(graded.values()), corpus.classes, labels)
     given, notes = _before_merging(graded, order, labels.limits)
     merged = _merges(order, list(given.values()), labels)
     classes = tuple(name for name, _ in groupby(merged[label_key(name)] for name in order))
@@ -76,7 +75,7 @@ def resolve_labels(corpus: Corpus, labels: Labels) -> Corpus:
             + some(f"'{label}' (speaker {speaker})" for label, speaker in unknown.items())
             + ". Correct them, or add them to labels.classes or labels.merge."
         )
-    if rest := [s.speaker for s in corpus.speakers if not s.control and s.speaker not in given]:
+    if rest := [name for name in patients if name not in given]:
         notes.append(f"Speakers without a label: {some(rest)}.")
     final = {speaker: merged[label_key(label)] for speaker, label in given.items()}
     speakers = _relabelled(corpus.speakers, final)
@@ -92,21 +91,22 @@ def merged_limits(labels: Labels) -> tuple[float, ...]:
 
 def with_one_spelling(corpus: Corpus) -> Corpus:
     """The corpus with 'MILD' and 'mild' spelled alike, for when its classes have no order yet."""
-    spelling = _spellings(corpus.speakers)
-    labels = {s.speaker: spelling[label_key(s.label)] for s in corpus.speakers if s.label}
+    visits = {s.speaker: s.visit for s in corpus.speakers if s.visit.label}
+    spelling = _spellings(list(visits.values()))
+    labels = {name: spelling[label_key(visit.label)] for name, visit in visits.items()}
     return replace(corpus, speakers=_relabelled(corpus.speakers, labels))
 
 
-def _spellings(speakers: Sequence[Speaker]) -> dict[str, str]:
-    """Each class as its first speaker has it."""
-    return {label_key(s.label): s.label for s in reversed(speakers) if s.label}
+def _spellings(visits: Sequence[Visit]) -> dict[str, str]:
+    """Each class as its first visit has it."""
+    return {label_key(visit.label): visit.label for visit in reversed(visits) if visit.label}
 
 
 def _relabelled(speakers: Sequence[Speaker], labels: dict[str, str]) -> tuple[Speaker, ...]:
-    return tuple(replace(s, label=labels.get(s.speaker, "")) for s in speakers)
+    return tuple(s.with_visit(label=labels.get(s.speaker, "")) for s in speakers)
 
 
-def _order(graded: list[Speaker], corpus_classes: tuple[str, ...], labels: Labels) -> Sequence[str]:
+def _order(graded: list[Visit], corpus_classes: tuple[str, ...], labels: Labels) -> Sequence[str]:
     if len(set(map(label_key, labels.classes))) < len(labels.classes):
         raise UserError("labels.classes names a class twice.")
     named = list(_spellings(graded).values())[::-1]
@@ -133,11 +133,11 @@ def _order(graded: list[Speaker], corpus_classes: tuple[str, ...], labels: Label
     )
 
 
-def _mean_scores(speakers: list[Speaker]) -> dict[str, float]:
+def _mean_scores(visits: Iterable[Visit]) -> dict[str, float]:
     scores: dict[str, list[float]] = {}
-    for speaker in speakers:
-        if speaker.label and not isnan(speaker.score):
-            scores.setdefault(label_key(speaker.label), []).append(speaker.score)
+    for visit in visits:
+        if visit.label and not isnan(visit.score):
+            scores.setdefault(label_key(visit.label), []).append(visit.score)
     return {key: fmean(values) for key, values in scores.items()}
 
 
@@ -149,10 +149,10 @@ def _bands(limits: Sequence[float]) -> tuple[str, ...]:
 
 
 def _before_merging(
-    graded: list[Speaker], order: Sequence[str], limits: Sequence[float]
+    graded: dict[str, Visit], order: Sequence[str], limits: Sequence[float]
 ) -> tuple[dict[str, str], list[str]]:
     """Each speaker's own label or else the class of their score, and notes."""
-    given = {s.speaker: s.label for s in graded if s.label}
+    given = {name: visit.label for name, visit in graded.items() if visit.label}
     if not limits:
         return given, []
     if len(limits) != len(order) - 1 or any(low >= high for low, high in pairwise(limits)):
@@ -160,11 +160,12 @@ def _before_merging(
             f"labels.limits must be {len(order) - 1} rising scores, one between each two of the "
             f"classes {some(order, 20)}."
         )
-    means = _mean_scores(graded)
+    means = _mean_scores(graded.values())
     ordered = [means[key] for key in map(label_key, order) if key in means]
     if ordered and ordered[0] > ordered[-1]:
         raise UserError("With labels.limits, list labels.classes from low scores to high.")
-    cut = {s.speaker: order[bisect_right(limits, s.score)] for s in graded if not isnan(s.score)}
+    scores = {name: visit.score for name, visit in graded.items() if not isnan(visit.score)}
+    cut = {name: order[bisect_right(limits, score)] for name, score in scores.items()}
     off = [
         name for name in given if label_key(cut.get(name, given[name])) != label_key(given[name])
     ]

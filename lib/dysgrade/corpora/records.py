@@ -1,8 +1,11 @@
-"""What every reader returns."""
+"""What every reader returns: speakers, who have visits, which have recordings."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import nan
 from pathlib import Path
+from typing import Any, Self
 
 import pandas as pd
 
@@ -25,14 +28,32 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class Speaker:
-    speaker: str
+class Visit:
+    """One occasion on which a speaker was recorded, and how they were then."""
+
     label: str = ""  # empty: unlabelled
     score: float = nan
-    control: bool = False  # a reference; never trained on or tested
     age: float = nan
+    recordings: tuple[Recording, ...] = ()
+
+
+@dataclass(frozen=True)
+class Speaker:
+    speaker: str
+    visits: tuple[Visit, ...] = (Visit(),)
+    control: bool = False  # a reference; never trained on or tested
     sex: str = ""  # "f", "m" or empty
     split: str = ""  # "train", "validation" or "test", where the corpus has an official split
+
+    @property
+    def visit(self) -> Visit:
+        """Their one visit. No reader gives a speaker several."""
+        (visit,) = self.visits
+        return visit
+
+    def with_visit(self, **changes: Any) -> Self:
+        """The same speaker, with these fields of their one visit changed."""
+        return replace(self, visits=(replace(self.visit, **changes),))
 
 
 @dataclass(frozen=True)
@@ -45,7 +66,6 @@ class Exclusion:
 @dataclass(frozen=True)
 class Corpus:
     root: Path  # paths in results are written relative to it
-    recordings: tuple[Recording, ...]
     speakers: tuple[Speaker, ...]
     exclusions: tuple[Exclusion, ...] = ()
     classes: tuple[str, ...] = ()  # their order, where the corpus defines one
@@ -53,3 +73,34 @@ class Corpus:
     language: str = ""  # where the corpus states it
     # Features published with the corpus: one row per speaker, indexed by speaker.
     features: pd.DataFrame | None = field(default=None, compare=False)
+
+    @cached_property
+    def recordings(self) -> tuple[Recording, ...]:
+        """The recordings of every visit, speaker by speaker."""
+        visits = (visit for speaker in self.speakers for visit in speaker.visits)
+        return tuple(recording for visit in visits for recording in visit.recordings)
+
+
+def with_recordings(
+    speakers: Iterable[Speaker], recordings: Iterable[Recording]
+) -> tuple[Speaker, ...]:
+    """The speakers, each with just their own of these recordings in their one visit."""
+    speakers = tuple(speakers)
+    own: dict[str, list[Recording]] = {speaker.speaker: [] for speaker in speakers}
+    for recording in recordings:
+        own[recording.speaker].append(recording)
+    return tuple(s.with_visit(recordings=tuple(own[s.speaker])) for s in speakers)
+
+
+def speaker_row(speaker: Speaker) -> dict[str, Any]:
+    """A speaker joined with their one visit, as a row of a table of speakers."""
+    visit = speaker.visit
+    return {
+        "speaker": speaker.speaker,
+        "label": visit.label,
+        "score": visit.score,
+        "control": speaker.control,
+        "age": visit.age,
+        "sex": speaker.sex,
+        "split": speaker.split,
+    }

@@ -13,7 +13,7 @@ from dysgrade.archive.memo import Memo, stamp
 from dysgrade.archive.parallel import Workers, run_jobs
 from dysgrade.audio.sound import UnusableAudio, read_sound
 from dysgrade.corpora.dataset import group_of
-from dysgrade.corpora.records import Corpus, Recording, Speaker
+from dysgrade.corpora.records import Corpus, Recording, Speaker, speaker_row
 from dysgrade.errors import UserError
 from dysgrade.features.encoders import checkpoints
 
@@ -42,7 +42,7 @@ def survey(corpus: Corpus, memo: Memo, workers: Workers) -> Survey:
     again = (manifest["take"] != "") & manifest.duplicated(["speaker", "take"])
     manifest = manifest[~again].reset_index(drop=True)
 
-    speakers = pd.DataFrame(map(vars, corpus.speakers), columns=[f.name for f in fields(Speaker)])
+    speakers = pd.DataFrame(map(speaker_row, corpus.speakers), columns=[*speaker_row(Speaker(""))])
     speakers = speakers.set_index("speaker").sort_index()
     speakers["recordings"] = manifest.speaker.value_counts().reindex(speakers.index, fill_value=0)
     ranks = speakers.label.map({name: rank for rank, name in enumerate(corpus.classes)})

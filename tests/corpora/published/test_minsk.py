@@ -14,7 +14,7 @@ def test_one_number_in_both_groups_is_two_people(tmp_path):
     (root / "HC/999_a.wav").touch()
     (root / "Minsk2020_ALS_dataset.csv").write_text(TABLE)
     corpus = read_minsk(tmp_path)
-    assert [(s.speaker, s.label, s.age, s.sex) for s in corpus.speakers] == [
+    assert [(s.speaker, s.visit.label, s.visit.age, s.sex) for s in corpus.speakers] == [
         ("ALS-024", "ALS", 58, "m"),
         ("HC-024", "healthy", 40, "f"),
     ]
@@ -40,6 +40,6 @@ def test_another_folder_is_refused(tmp_path):
 
 def test_the_published_corpus(real_data):
     corpus = read_minsk(real_data / "minsk2020")
-    assert Counter(s.label for s in corpus.speakers) == {"ALS": 31, "healthy": 33}
+    assert Counter(s.visit.label for s in corpus.speakers) == {"ALS": 31, "healthy": 33}
     assert sum(r.path.is_file() for r in corpus.recordings) == 128 and not corpus.exclusions
     assert corpus.features.shape == (64, 131) and corpus.features.notna().all(axis=None)

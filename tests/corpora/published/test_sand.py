@@ -31,14 +31,14 @@ def test_subjects_splits_and_paths(tmp_path):
     root = write_sand(tmp_path / "SAND")
     corpus = read_sand(tmp_path)
     assert corpus.root == read_sand(root).root == read_sand(root.parent).root == root
-    assert [(s.speaker, s.label, s.sex, s.split) for s in corpus.speakers] == [
+    assert [(s.speaker, s.visit.label, s.sex, s.split) for s in corpus.speakers] == [
         ("ID000", "Severe", "m", "train"),
         ("ID007", "Healthy", "f", "train"),
         ("ID120", "Mild", "f", "validation"),
         ("ID004", "", "m", "test"),
         ("ID011", "", "m", "test"),
     ]
-    assert corpus.speakers[0].age == 61 and not any(s.control for s in corpus.speakers)
+    assert corpus.speakers[0].visit.age == 61 and not any(s.control for s in corpus.speakers)
     paths = {(r.speaker, r.task): r.path for r in corpus.recordings}
     assert len(paths) == len({r.recording for r in corpus.recordings}) == 40
     assert paths["ID000", "a"] == root / "training/phonationA/ID000_phonationA.wav"

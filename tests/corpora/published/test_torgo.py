@@ -53,7 +53,7 @@ def test_exclusions_and_speakers(torgo):
         ("F01", "0007.wav", "no prompt: its file is missing or empty"),
         ("MC02", "0001.wav", "no prompt: its file is missing or empty"),
     ]
-    assert [(s.label, s.control, s.sex) for s in corpus.speakers] == [
+    assert [(s.visit.label, s.control, s.sex) for s in corpus.speakers] == [
         ("moderate", False, "f"),
         ("severe", False, "m"),
         ("", True, "m"),

@@ -64,10 +64,12 @@ def archive(tmp_path):
 
 
 def test_the_speaker_table_fits_its_bands():
-    assert Counter(s.label for s in SPEAKERS.values()) == dict(
+    assert Counter(s.visit.label for s in SPEAKERS.values()) == dict(
         zip(("", *CLASSES), (13, 4, 3, 3, 5), strict=True)
     )
-    assert all(s.control or CLASSES[int(s.score // 25)] == s.label for s in SPEAKERS.values())
+    assert all(
+        s.control or CLASSES[int(s.visit.score // 25)] == s.visit.label for s in SPEAKERS.values()
+    )
 
 
 def test_archives_give_what_the_folder_gives(folder, archive):
@@ -75,7 +77,7 @@ def test_archives_give_what_the_folder_gives(folder, archive):
     plain, unpacked = read(folder), read(archive.parent)
     assert rows(plain) == rows(unpacked)
     assert [(r.prompt, r.text) for r in plain.recordings] == list(WORDS.items()) * 2
-    assert [(s.control, s.label, s.sex) for s in plain.speakers] == [
+    assert [(s.control, s.visit.label, s.sex) for s in plain.speakers] == [
         (True, "", "m"),
         (False, "Low", "f"),
     ]
@@ -142,7 +144,7 @@ def test_a_cut_anywhere_is_noticed(archive):
 def test_a_killed_run_leaves_nothing_that_is_trusted(archive):
     script = """if True:
         import os, pathlib, sys
-        from dysgrade.corpora.uaspeech import read_uaspeech
+        from dysgrade.corpora.published.uaspeech import read_uaspeech
         def die_in_last_file(path, content, write=pathlib.Path.write_bytes):
             write(path, content[:9])
             if path.name == "F02_word.mlf":

@@ -155,11 +155,11 @@ def test_every_visible_sheet_of_a_manifest_is_read(workbook):
     old = [patients[0], ["p.wav", "P1", "severe"]]
     path = workbook(["Old"], Old=old, Patients=patients, Controls=controls, Key=[["a", "b"]])
     corpus = read_manifest(path)
-    assert [(s.speaker, s.label, s.control) for s in corpus.speakers] == [
+    assert [(s.speaker, s.visit.label, s.control) for s in corpus.speakers] == [
         ("C1", "", True),
         ("P1", "mild", False),
     ]
-    assert [r.path.name for r in corpus.recordings] == ["p.wav", "c.wav"]
+    assert [r.path.name for r in corpus.recordings] == ["c.wav", "p.wav"]
     assert [note.split(": ")[1] for note in corpus.notes[-2:]] == ["Key.", "Old."]
     again = read_manifest(workbook(Words=patients, Vowels=[patients[0], ["a.wav", "P1"]]))
     assert "IDs on several sheets, each taken as one person: P1." in again.notes

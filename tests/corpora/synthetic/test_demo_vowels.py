@@ -27,15 +27,17 @@ def corpus(tmp_path_factory):
 
 
 def age_correlation(corpus):
-    pairs = [(s.age, corpus.classes.index(s.label)) for s in corpus.speakers if s.label]
+    pairs = [
+        (s.visit.age, corpus.classes.index(s.visit.label)) for s in corpus.speakers if s.visit.label
+    ]
     return np.corrcoef(np.transpose(pairs))[0, 1]
 
 
 def test_it_has_sands_layout(corpus):
-    counts = Counter(speaker.label for speaker in corpus.speakers)
+    counts = Counter(speaker.visit.label for speaker in corpus.speakers)
     assert [counts[label] for label in (*corpus.classes, "")] == [4, 6, 8, 10, 12, 5]
     for split in ("train", "validation"):
-        assert {s.label for s in corpus.speakers if s.split == split} == set(corpus.classes)
+        assert {s.visit.label for s in corpus.speakers if s.split == split} == set(corpus.classes)
     assert {soundfile.info(r.path).samplerate for r in corpus.recordings} == {8000}
     assert not corpus.exclusions and not corpus.notes
     assert pd.read_excel(corpus.root / "sand_task1_test.xlsx")["ID"].dtype == int
@@ -45,7 +47,7 @@ def test_it_has_sands_layout(corpus):
 @pytest.mark.parametrize(("task", "key"), [("a", "hnr"), ("ta", "syllable_rate")])
 def test_the_severe_class_sounds_worse_than_the_healthy(corpus, task, key):
     def values(label):
-        names = {s.speaker for s in corpus.speakers if s.label == label}
+        names = {s.speaker for s in corpus.speakers if s.visit.label == label}
         paths = [r.path for r in corpus.recordings if r.speaker in names and r.task == task]
         return [voice(Clip(read_sound(path).resampled(), task=task))[key] for path in paths]
 

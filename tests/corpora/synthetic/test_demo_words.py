@@ -28,7 +28,7 @@ def tiny(tmp_path_factory):
 
 def test_the_real_reader_reads_it(tiny):
     corpus, audio = tiny
-    assert Counter(s.label for s in corpus.speakers) == Counter(("", *CLASSES))
+    assert Counter(s.visit.label for s in corpus.speakers) == Counter(("", *CLASSES))
     assert (len(audio), corpus.exclusions) == (10, ())
     assert DemoWords.model_validate_json((corpus.root / GENERATED_MARKER).read_text()) == TINY
     assert all(np.abs(samples).max() < 0.99 for samples in audio.values())
@@ -52,7 +52,7 @@ def test_no_class_has_its_own_voice_or_room(seed):
     traits = {label: [] for label in ("", *CLASSES)}
     for name, voice in voices.items():
         row = voice.words_per_minute, voice.level, np.log(voice.noise), voice.noise_tilt
-        traits[SPEAKERS[name].label].append(row)
+        traits[SPEAKERS[name].visit.label].append(row)
     assert len(voices) == 28
     assert np.ptp([np.mean(rows, axis=0) for rows in traits.values()], axis=0).max() < 1e-9
 
@@ -86,4 +86,4 @@ def test_the_rehearsals_archives_have_uaspeechs_lengths(tmp_path):
         own = [r.path for r in corpus.recordings if r.speaker == speaker.speaker]
         seconds = [soundfile.info(path).duration for path in own]
         assert len(seconds) == 40
-        assert np.mean(seconds) == pytest.approx(SEGMENTS_S[speaker.label][0], abs=0.05)
+        assert np.mean(seconds) == pytest.approx(SEGMENTS_S[speaker.visit.label][0], abs=0.05)

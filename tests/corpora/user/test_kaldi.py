@@ -21,7 +21,7 @@ def test_every_file(tmp_path):
     assert (first.path, first.text, first.score) == (tmp_path / "a b.wav", "GOOD DAY", 4)
     assert second.task == "a"
     (one,) = corpus.speakers
-    assert (one.speaker, one.label, one.score, one.age, one.sex) == (
+    assert (one.speaker, one.visit.label, one.visit.score, one.visit.age, one.sex) == (
         "007",
         "very low",
         5.5,
@@ -29,7 +29,7 @@ def test_every_file(tmp_path):
         "f",
     )
     assert corpus.notes == ("spk2label lists speakers who are not in utt2spk: 7.",)
-    assert kaldi(tmp_path, spk2score="007 6\n", spk2control="007 yes").speakers[0].score == 6
+    assert kaldi(tmp_path, spk2score="007 6\n", spk2control="007 yes").speakers[0].visit.score == 6
     assert kaldi(tmp_path).speakers[0].control
 
 
@@ -74,14 +74,16 @@ def test_real_folder(real_data):
 def test_ids_that_differ_in_case_are_one_speaker(tmp_path):
     files = {"utt2spk": "01 P1\n02 p1\n", "spk2label": "p1 mild\n", "spk2age": "P1 67y\n"}
     corpus = kaldi(tmp_path, **files)
-    assert [(s.speaker, s.label, s.age) for s in corpus.speakers] == [("P1", "mild", 67)]
+    assert [(s.speaker, s.visit.label, s.visit.age) for s in corpus.speakers] == [
+        ("P1", "mild", 67)
+    ]
     assert {recording.speaker for recording in corpus.recordings} == {"P1"}
     with pytest.raises(UserError, match=r"'mild' \(line 1\) and 'severe' \(line 2\)"):
         kaldi(tmp_path, **files | {"spk2label": "p1 mild\nP1 severe\n"})
 
 
 def test_no_value_is_no_class(tmp_path):
-    assert kaldi(tmp_path, spk2label="007 NA\n").speakers[0].label == ""
+    assert kaldi(tmp_path, spk2label="007 NA\n").speakers[0].visit.label == ""
 
 
 @pytest.mark.parametrize(("tag", "language"), [("en\n", "en"), ("nl_BE\r\n\r\n", "nl"), ("", "")])

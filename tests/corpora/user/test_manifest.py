@@ -28,7 +28,12 @@ def test_every_column(tmp_path):
     assert (vowel.task, train.task) == ("a", "pataka")
     assert [r.recording for r in corpus.recordings] == ["007/x@1.000-2.500", "007/x@3.000", "C1/y"]
     patient, control = corpus.speakers
-    assert (patient.label, patient.score, patient.age, patient.sex) == ("Mild", 6.1, 61, "f")
+    assert (patient.visit.label, patient.visit.score, patient.visit.age, patient.sex) == (
+        "Mild",
+        6.1,
+        61,
+        "f",
+    )
     assert (patient.control, control.control) == (False, True)
     assert math.isnan(word.score)
     assert corpus.notes == ("Columns that are not used: ward.",)
@@ -37,7 +42,7 @@ def test_every_column(tmp_path):
 def test_scores_that_vary_rate_recordings(tmp_path):
     corpus = corpus_of(tmp_path, "path,speaker,score\na,1,4\nb,1,7\nc,2,9\n")
     assert [r.score for r in corpus.recordings] == [4, 7, 9]
-    assert [s.score for s in corpus.speakers] == [5.5, 9]
+    assert [s.visit.score for s in corpus.speakers] == [5.5, 9]
 
 
 @pytest.mark.parametrize(
@@ -123,35 +128,35 @@ def test_headers_and_units_as_people_type_them(tmp_path, text):
     corpus = corpus_of(tmp_path, text)
     (recording,), (one,) = corpus.recordings, corpus.speakers
     assert (recording.recording, recording.text) == ("P1/a@5.000-65.000", "water")
-    assert (one.label, one.score, one.age, one.sex) == ("mild", 85, 67, "f")
+    assert (one.visit.label, one.visit.score, one.visit.age, one.sex) == ("mild", 85, 67, "f")
 
 
 def test_a_columns_own_name_wins(tmp_path):
     corpus = corpus_of(tmp_path, "path,file,speaker,label,severity\na,b,1,mild,3\n")
-    assert (corpus.recordings[0].path.name, corpus.speakers[0].label) == ("a", "mild")
+    assert (corpus.recordings[0].path.name, corpus.speakers[0].visit.label) == ("a", "mild")
 
 
 @pytest.mark.parametrize("gap", ["#N/A", "NA", "n/a", "NULL", "NaN", "#REF!", "-", "?"])
 def test_no_value_is_no_class_and_no_prompt(tmp_path, gap):
     corpus = corpus_of(tmp_path, f"path,speaker,text,label,score,sex\na,1{f',{gap}' * 4}\n")
     (one,) = corpus.speakers
-    assert (corpus.recordings[0].text, one.label, one.sex) == ("", "", "")
-    assert math.isnan(one.score)
+    assert (corpus.recordings[0].text, one.visit.label, one.sex) == ("", "", "")
+    assert math.isnan(one.visit.score)
     assert all(f"{gap} is read as empty (line 2)" in note for note in corpus.notes)
     assert len(corpus.notes) == 3
 
 
 def test_words_and_initials_are_no_gaps(tmp_path):
     corpus = corpus_of(tmp_path, "path,speaker,text,label\na,NA,null,none\nb,JB,None,None\n")
-    assert [(r.speaker, r.text) for r in corpus.recordings] == [("NA", "null"), ("JB", "None")]
-    assert [s.label for s in corpus.speakers] == ["None", "none"]
+    assert [(r.speaker, r.text) for r in corpus.recordings] == [("JB", "None"), ("NA", "null")]
+    assert [s.visit.label for s in corpus.speakers] == ["None", "none"]
     assert len(corpus_of(tmp_path, "path,speaker\nNA_a.wav,NA\nb.wav,P1\n").speakers) == 2
 
 
 def test_what_cannot_be_seen_makes_no_second_speaker_or_class(tmp_path):
     rows = "a,P1,mild,F\nb,P1\u200b,Mild.,f.\nc,\uff30\uff11,mild\0,\n"
     (one,) = corpus_of(tmp_path, f"path,speaker,label,sex\n{rows}").speakers
-    assert (one.speaker, one.label, one.sex) == ("P1", "mild", "f")
+    assert (one.speaker, one.visit.label, one.sex) == ("P1", "mild", "f")
 
 
 def test_joined_files_repeat_their_header(tmp_path):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker
+from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker, Visit, with_recordings
 from dysgrade.corpora.sheets.tables import numbers, read_table
 from dysgrade.errors import UserError, some
 
@@ -24,7 +24,7 @@ def read_minsk(path: Path) -> Corpus:
     table = read_table(root / TABLE, COLUMNS)
     names = _speaker_names(table)
     speakers = tuple(
-        Speaker(name, CLASSES[diagnosis], age=age, sex=sex.lower())
+        Speaker(name, (Visit(CLASSES[diagnosis], age=age),), sex=sex.lower())
         for name, diagnosis, age, sex in zip(
             names, table[DIAGNOSIS], numbers(table, "age"), table["sex"], strict=True
         )
@@ -41,8 +41,7 @@ def read_minsk(path: Path) -> Corpus:
     features = {column: numbers(table, column) for column in table if column not in COLUMNS}
     return Corpus(
         root,
-        recordings,
-        speakers,
+        with_recordings(speakers, recordings),
         tuple(Exclusion(file, f"unlisted: no row in {TABLE}") for file in unlisted),
         classes=tuple(CLASSES.values()),
         features=pd.DataFrame(features, index=table.index).set_axis(

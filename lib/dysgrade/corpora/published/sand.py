@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker
+from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker, Visit, with_recordings
 from dysgrade.corpora.sheets.cells import label_key
 from dysgrade.corpora.sheets.tables import numbers, read_table
 from dysgrade.corpora.user.new_speakers import class_of
@@ -49,7 +49,7 @@ def read_sand(path: Path) -> Corpus:
         for task, folder in TASK_FOLDERS.items()
     )
     unlisted = _unlisted(root, recordings)
-    return Corpus(root, recordings, tuple(speakers), unlisted, CLASSES, tuple(notes))
+    return Corpus(root, with_recordings(speakers, recordings), unlisted, CLASSES, tuple(notes))
 
 
 def audio_path(root: Path, speaker: Speaker, task: str) -> Path:
@@ -62,7 +62,7 @@ def class_numbers(labels: Labels) -> list[int]:
 
     A merged class has the number of the member whose name it keeps.
     """
-    ranks = [class_of(Speaker("", name), labels) for name in CLASSES]
+    ranks = [class_of(Visit(name), labels) for name in CLASSES]
     found = []
     for rank, name in enumerate(labels.classes):
         members = [index for index, own in enumerate(ranks) if own == rank]
@@ -128,7 +128,7 @@ def _speakers(table: pd.DataFrame, labels: Sequence[str]) -> list[Speaker]:
     sexes = table["sex"] if "sex" in table else [""] * len(table)
     columns = zip(_names(table), labels, numbers(table, "age"), sexes, strict=True)
     return [
-        Speaker(name, label, age=age, sex=SEXES.get(sex.lower(), ""))
+        Speaker(name, (Visit(label, age=age),), sex=SEXES.get(sex.lower(), ""))
         for name, label, age, sex in columns
     ]
 

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from dysgrade.corpora.folders import casefolded, walk
-from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker
+from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker, Visit, with_recordings
 from dysgrade.errors import UserError, some
 
 SEVERITIES = {
@@ -15,7 +15,7 @@ SEVERITIES = {
 }
 CONTROLS = ("FC01", "FC02", "FC03", "MC01", "MC02", "MC03", "MC04")
 SPEAKERS = {name: Speaker(name, control=True, sex=name[0].lower()) for name in CONTROLS} | {
-    name: Speaker(name, label, sex=name[0].lower())
+    name: Speaker(name, (Visit(label),), sex=name[0].lower())
     for label, names in SEVERITIES.items()
     for name in names
 }
@@ -52,9 +52,9 @@ def read_torgo(path: Path) -> Corpus:
                 for kind, file in audio.items()
             ]
     present = sorted({speaker for speaker, _, _ in takes} & SPEAKERS.keys())
-    speakers = tuple(SPEAKERS[name] for name in present)
+    speakers = with_recordings((SPEAKERS[name] for name in present), recordings)
     notes = _notes(recordings, present)
-    return Corpus(root, tuple(recordings), speakers, tuple(exclusions), tuple(SEVERITIES), notes)
+    return Corpus(root, speakers, tuple(exclusions), tuple(SEVERITIES), notes)
 
 
 def _takes(root: Path) -> dict[Take, dict[str, Path]]:

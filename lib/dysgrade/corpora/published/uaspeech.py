@@ -7,7 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from dysgrade.corpora.folders import walk
-from dysgrade.corpora.records import GENERATED_MARKER, Corpus, Exclusion, Recording, Speaker
+from dysgrade.corpora.records import (
+    GENERATED_MARKER,
+    Corpus,
+    Exclusion,
+    Recording,
+    Speaker,
+    Visit,
+    with_recordings,
+)
 from dysgrade.errors import UserError, some
 
 CLASSES = ("Very Low", "Low", "Mid", "High")  # of intelligibility: the first is the most severe
@@ -23,7 +31,7 @@ CONTROLS = (
     "CM01", "CM04", "CM05", "CM06", "CM08", "CM09", "CM10", "CM12", "CM13",
 )  # fmt: skip
 SPEAKERS = {name: Speaker(name, control=True, sex=name[1].lower()) for name in CONTROLS} | {
-    name: Speaker(name, label, score, sex=name[0].lower())
+    name: Speaker(name, (Visit(label, score),), sex=name[0].lower())
     for label, scores in LISTENER_SCORES.items()
     for name, score in scores.items()
 }
@@ -163,5 +171,5 @@ def _corpus(root: Path, audio: list[Path], words: dict[str, str]) -> Corpus:
     ]
     absent = sorted(SPEAKERS.keys() - beside.keys())
     notes = (f"{len(absent)} of the 28 speakers have no audio: {some(absent)}.",) if absent else ()
-    speakers = tuple(SPEAKERS[name] for name in sorted(beside))
-    return Corpus(root, tuple(recordings), speakers, tuple(exclusions), CLASSES, notes)
+    speakers = with_recordings((SPEAKERS[name] for name in sorted(beside)), recordings)
+    return Corpus(root, speakers, tuple(exclusions), CLASSES, notes)

@@ -8,7 +8,7 @@ import pandas as pd
 import soundfile
 
 from dysgrade.corpora.published import sand
-from dysgrade.corpora.records import GENERATED_MARKER, Speaker
+from dysgrade.corpora.records import GENERATED_MARKER, Speaker, Visit
 from dysgrade.corpora.synthetic.source_filter import RATE, Voice, say
 from dysgrade.studies.demo_vowels import DemoVowels
 
@@ -62,7 +62,8 @@ def _subjects(settings: DemoVowels) -> list[Subject]:
         for (rank, split), older, lower, noisier in zip(group, *draws, strict=True):
             age = 80 - 10 * rank + 4 * older if settings.age_follows_class else 60 + 20 * older
             label, sex = "" if split == "test" else sand.CLASSES[rank], "m" if lower > 0 else "f"
-            speaker = Speaker(f"ID{next(numbers):03d}", label, age=round(age), sex=sex, split=split)
+            visit = Visit(label, age=round(age))
+            speaker = Speaker(f"ID{next(numbers):03d}", (visit,), sex=sex, split=split)
             subjects.append(Subject(speaker, rank, -60 + 6 * noisier))
     return sorted(subjects, key=lambda subject: subject.speaker.speaker)
 
@@ -100,7 +101,10 @@ def _record(root: Path, subject: Subject, seconds: float, rng: np.random.Generat
 def _write_workbooks(root: Path, speakers: list[Speaker]) -> None:
     class_numbers = {label: rank + 1 for rank, label in enumerate(sand.CLASSES)}
     table = pd.DataFrame(
-        [(s.speaker, s.age, s.sex.upper(), class_numbers.get(s.label)) for s in speakers],
+        [
+            (s.speaker, s.visit.age, s.sex.upper(), class_numbers.get(s.visit.label))
+            for s in speakers
+        ],
         columns=["ID", "Age", "Sex", "Class"],
     )
     splits = np.array([speaker.split for speaker in speakers])

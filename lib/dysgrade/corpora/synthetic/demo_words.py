@@ -136,7 +136,7 @@ def _severity(speaker: Speaker, rng: np.random.Generator) -> float:
     """It follows the listener score of the speaker's ID, and varies from word to word."""
     if speaker.control:
         return 0.0
-    return min(1.0, (1 - speaker.score / 100) * rng.uniform(0.8, 1.2))
+    return min(1.0, (1 - speaker.visit.score / 100) * rng.uniform(0.8, 1.2))
 
 
 def _in_room(

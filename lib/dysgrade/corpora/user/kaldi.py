@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from dysgrade.corpora.folders import casefolded, locate
-from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker
+from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker, Visit, with_recordings
 from dysgrade.corpora.sheets.cells import (
     SEXES,
     YES_NO,
@@ -57,8 +57,7 @@ def read_kaldi(folder: Path) -> Corpus:
     names = sorted(set(speaker_of.values()) - {""})
     return Corpus(
         folder,
-        tuple(recordings),
-        _speakers(folder, names, recordings),
+        with_recordings(_speakers(folder, names, recordings), recordings),
         tuple(exclusions),
         notes=(*where, *notes, *_strays(folder, names)),
         language=_language(folder / "language"),
@@ -141,17 +140,12 @@ def _speakers(folder: Path, names: list[str], recordings: list[Recording]) -> tu
     scores, years = _numbers(score), _numbers(age, ages)
     sexes = dict(zip(sex["key"], choices(sex, "value", SEXES), strict=True))
     controls = dict(zip(control["key"], choices(control, "value", YES_NO), strict=True))
-    return tuple(
-        Speaker(
-            name,
-            label=labels.get(key, ""),
-            score=scores.get(key, means.get(name, nan)),
-            control=bool(controls.get(key)),
-            age=years.get(key, nan),
-            sex=sexes.get(key) or "",
-        )
-        for name, key in zip(names, map(casefolded, names), strict=True)
-    )
+    speakers = []
+    for name, key in zip(names, map(casefolded, names), strict=True):
+        rating = scores.get(key, means.get(name, nan))
+        visit = Visit(labels.get(key, ""), rating, years.get(key, nan))
+        speakers.append(Speaker(name, (visit,), bool(controls.get(key)), sexes.get(key) or ""))
+    return tuple(speakers)
 
 
 def _strays(folder: Path, names: list[str]) -> tuple[str, ...]:

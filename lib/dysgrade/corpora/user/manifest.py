@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from dysgrade.corpora.folders import casefolded, locate
-from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker
+from dysgrade.corpora.records import Corpus, Exclusion, Recording, Speaker, Visit, with_recordings
 from dysgrade.corpora.sheets.cells import (
     SEXES,
     YES_NO,
@@ -65,7 +65,8 @@ def _read_rows(path: Path) -> Corpus:
             "and a speaker's score is their mean."
         )
     recordings, exclusions = _recordings(table, path, scores if len(varying) else scores * nan)
-    return Corpus(path.parent, recordings, _speakers(table, scores), exclusions, notes=tuple(notes))
+    speakers = with_recordings(_speakers(table, scores), recordings)
+    return Corpus(path.parent, speakers, exclusions, notes=tuple(notes))
 
 
 def _unknown_tasks(table: pd.DataFrame) -> list[str]:
@@ -131,10 +132,8 @@ def _speakers(table: pd.DataFrame, scores: pd.Series) -> tuple[Speaker, ...]:
     return tuple(
         Speaker(
             name,
-            label=labels.get(name, ""),
-            score=mean_scores.get(name, nan),
+            visits=(Visit(labels.get(name, ""), mean_scores.get(name, nan), years.get(name, nan)),),
             control=controls.get(name, False),
-            age=years.get(name, nan),
             sex=sexes.get(name, ""),
         )
         for name in sorted(set(texts(table, "speaker")))

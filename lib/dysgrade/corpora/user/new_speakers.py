@@ -7,7 +7,7 @@ from math import isnan, nan
 from pathlib import Path
 
 from dysgrade.corpora.labels import merged_label
-from dysgrade.corpora.records import Corpus, Recording, Speaker
+from dysgrade.corpora.records import Corpus, Recording, Speaker, Visit, with_recordings
 from dysgrade.corpora.sheets.cells import label_key, task_named
 from dysgrade.errors import UserError
 from dysgrade.studies.settings import TASKS, Labels
@@ -47,15 +47,15 @@ def loose_recordings(
         name = path.stem + "+" * seen[path.stem]
         seen[path.stem] += 1
         recordings.append(Recording(name, path, who, said, task_named(done), "", *part))
-    return Corpus(paths[0].parent, tuple(recordings), tuple(map(Speaker, sorted(set(speakers)))))
+    return Corpus(paths[0].parent, with_recordings(map(Speaker, sorted(set(speakers))), recordings))
 
 
-def class_of(speaker: Speaker, labels: Labels) -> int | None:
-    """The model's class that a speaker's label, or else their score, stands for."""
-    if not speaker.label:
-        scored = labels.limits and not isnan(speaker.score)
-        return bisect_right(labels.limits, speaker.score) if scored else None
-    key = label_key(merged_label(speaker.label, labels))
+def class_of(visit: Visit, labels: Labels) -> int | None:
+    """The model's class that a visit's label, or else its score, stands for."""
+    if not visit.label:
+        scored = labels.limits and not isnan(visit.score)
+        return bisect_right(labels.limits, visit.score) if scored else None
+    key = label_key(merged_label(visit.label, labels))
     return {label_key(name): rank for rank, name in enumerate(labels.classes)}.get(key)
 
 

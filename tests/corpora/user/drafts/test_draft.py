@@ -42,7 +42,7 @@ def test_a_clinics_folder_and_sheet_become_a_study(tmp_path):
     assert all(recording.path.is_file() for recording in corpus.recordings)
     corpus = resolve_labels(corpus, study.labels)
     assert (study.name, corpus.classes) == ("our-clinic-words", ("mild", "Severe"))
-    assert [(s.label, s.age, s.sex) for s in corpus.speakers] == [
+    assert [(s.visit.label, s.visit.age, s.sex) for s in corpus.speakers] == [
         ("mild", 70, "m"),
         ("Severe", 61.5, "f"),
     ]
