@@ -38,6 +38,7 @@ def one_word(run: Run) -> Products:
     )
     audio = read_sound(Path(word.path), word.start, word.end).resampled()
     blocks = audio[: len(audio) // OUTLINE_SAMPLES * OUTLINE_SAMPLES].reshape(-1, OUTLINE_SAMPLES)
+    outline = np.column_stack([blocks.min(1), blocks.max(1)]).astype(float).round(3)
     segmental = tracks["segmental"].astype(float).round(1).T
     f0, voiced, intensity = tracks["suprasegmental"].astype(float).round(1).T
     content = {
@@ -46,7 +47,7 @@ def one_word(run: Run) -> Products:
     } | {
         "text": word.text,
         "duration_s": len(audio) / SAMPLE_RATE,
-        "envelope": np.column_stack([blocks.min(1), blocks.max(1)]).astype(float).round(3),
+        "envelope": outline,
         "mfcc": segmental[MFCCS],
         "formants_hz": segmental[FORMANTS],
         "hnr_db": segmental[HNR],

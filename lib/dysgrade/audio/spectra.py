@@ -1,6 +1,8 @@
-"""Mel spectra and MFCCs, as torchaudio defines them, on the 10 ms grid that all tracks share."""
+"""Frames, mel spectra and cepstra. The defaults are torchaudio's, on the tracks' 10 ms grid."""
 
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import scipy.fft
@@ -12,36 +14,83 @@ HOP = 160
 BANDS = 40
 COEFFICIENTS = 13
 RANGE_DB = 80
+NYQUIST_HZ = SAMPLE_RATE / 2
+
+
+@dataclass(frozen=True)
+class MelSpectrum:
+    """How audio is cut into frames, and a frame's spectrum into bands."""
+
+    window: int = WINDOW
+    hop: int = HOP
+    bands: int = BANDS
+    padding: Literal["reflect", "constant", "edge"] = "reflect"
+    scale: Literal["htk", "slaney"] = "htk"
+    equal: Literal["height", "area"] = "height"  # what is 1 in every band's triangle
+
+    @cached_property
+    def frequencies(self) -> np.ndarray:
+        """The frequency of each bin of a frame's spectrum, in Hz."""
+        return np.fft.rfftfreq(self.window, 1 / SAMPLE_RATE)
+
+    def frames(self, audio: np.ndarray) -> np.ndarray:
+        """(frames, window). Frame i is centred on sample i * hop."""
+        padded = np.pad(audio, self.window // 2, mode=self.padding)
+        return np.lib.stride_tricks.sliding_window_view(padded, self.window)[:: self.hop]
+
+    def spectra(self, audio: np.ndarray) -> np.ndarray:
+        """The complex spectrum of each frame, under a periodic Hann window."""
+        return scipy.fft.rfft(self.frames(audio) * np.hanning(self.window + 1)[:-1])
+
+    def band_power(self, spectra: np.ndarray) -> np.ndarray:
+        """(frames, bands)."""
+        return (spectra.real**2 + spectra.imag**2) @ self._filters
+
+    @cached_property
+    def _filters(self) -> np.ndarray:
+        corners = (_htk_hz if self.scale == "htk" else _slaney_hz)(self.bands + 2)
+        triangles = []
+        for hz in np.lib.stride_tricks.sliding_window_view(corners, 3):
+            peak = 1 if self.equal == "height" else 2 / (hz[2] - hz[0])
+            triangles.append(np.interp(self.frequencies, hz, [0, peak, 0]))
+        return np.column_stack(triangles)
+
+
+_TRACKS = MelSpectrum()
 
 
 def mel_power(audio: np.ndarray) -> np.ndarray:
     """(frames, BANDS). Frame i is centred on sample i * HOP."""
-    padded = np.pad(audio, WINDOW // 2, mode="reflect")
-    frames = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP]
-    spectrum = scipy.fft.rfft(frames * np.hanning(WINDOW + 1)[:-1])
-    return (spectrum.real**2 + spectrum.imag**2) @ _filters()
+    return _TRACKS.band_power(_TRACKS.spectra(audio))
 
 
 def decibels(power: np.ndarray) -> np.ndarray:
     return 10 * np.log10(np.maximum(power, 1e-10))
 
 
-def mfcc(audio: np.ndarray) -> np.ndarray:
-    levels = decibels(mel_power(audio))
+def cepstra(band_power: np.ndarray, coefficients: int) -> np.ndarray:
+    """Each frame's first cosine coefficients, of levels within RANGE_DB of the loudest of all."""
+    levels = decibels(band_power)
     levels = np.maximum(levels, levels.max() - RANGE_DB)
-    return scipy.fft.dct(levels, norm="ortho")[:, :COEFFICIENTS]
+    return scipy.fft.dct(levels, norm="ortho")[:, :coefficients]
+
+
+def mfcc(audio: np.ndarray) -> np.ndarray:
+    return cepstra(mel_power(audio), COEFFICIENTS)
 
 
 def deltas(track: np.ndarray) -> np.ndarray:
-    """Five-point regression with the edges repeated."""
+    """Each frame's slope, by five-point regression with the edges repeated."""
     x = np.pad(track, ((2, 2), (0, 0)), mode="edge")
     return (x[3:-1] - x[1:-3] + 2 * (x[4:] - x[:-4])) / 10
 
 
-@cache
-def _filters() -> np.ndarray:
-    """Triangles of height 1 on the HTK mel scale."""
-    corners = 700 * (np.geomspace(1, 1 + SAMPLE_RATE / 2 / 700, BANDS + 2) - 1)
-    frequencies = np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE)
-    triangles = [np.interp(frequencies, corners[b : b + 3], [0, 1, 0]) for b in range(BANDS)]
-    return np.column_stack(triangles)
+def _htk_hz(count: int) -> np.ndarray:
+    """Frequencies that are evenly spaced on HTK's scale."""
+    return 700 * (np.geomspace(1, 1 + NYQUIST_HZ / 700, count) - 1)
+
+
+def _slaney_hz(count: int) -> np.ndarray:
+    """The same on Slaney's scale: 15 mels to 1 kHz, then 27 per factor of 6.4."""
+    mels = np.linspace(0, 15 + 27 * np.log(NYQUIST_HZ / 1000) / np.log(6.4), count)
+    return np.where(mels < 15, mels * 1000 / 15, 1000 * 6.4 ** ((mels - 15) / 27))

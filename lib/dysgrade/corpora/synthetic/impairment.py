@@ -8,7 +8,7 @@ RATE_HZ = 16_000
 FRAME = 512  # samples
 HOP = FRAME // 4
 WINDOW = np.hanning(FRAME + 1)[:-1].astype(np.float32)
-ENVELOPE_QUEFRENCIES = 30  # under the shortest pitch period
+TRACT_QUEFRENCIES = 30  # under the shortest pitch period
 LONGEST_BLUR_S = 0.07
 
 
@@ -43,14 +43,14 @@ def stretch(audio: np.ndarray, factor: float) -> np.ndarray:
 
 
 def _slur(audio: np.ndarray, severity: float, rng: np.random.Generator) -> np.ndarray:
-    """Let each sound's spectral envelope run into its neighbours', and add breath."""
+    """Let each sound's resonances run into its neighbours', and add breath."""
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(audio, FRAME), FRAME)[::HOP]
     spectra = rfft(frames * WINDOW)
     magnitudes = np.abs(spectra)
     cepstra = irfft(np.log(magnitudes + 1e-4 * magnitudes.max()))
-    cepstra[:, ENVELOPE_QUEFRENCIES : 1 - ENVELOPE_QUEFRENCIES] = 0
-    envelopes = rfft(cepstra).real
-    shapes = envelopes - envelopes.mean(axis=1, keepdims=True)
+    cepstra[:, TRACT_QUEFRENCIES : 1 - TRACT_QUEFRENCIES] = 0
+    tract_gains = rfft(cepstra).real
+    shapes = tract_gains - tract_gains.mean(axis=1, keepdims=True)
 
     loudness = np.linalg.norm(spectra, axis=1)
     target = _blur(shapes * loudness[:, None], severity) / (
@@ -58,7 +58,7 @@ def _slur(audio: np.ndarray, severity: float, rng: np.random.Generator) -> np.nd
     )
     change = severity * (target - shapes)
     phases = 2 * np.pi * rng.random(spectra.shape, np.float32)
-    breath = np.exp(envelopes) * (np.cos(phases) + 1j * np.sin(phases))
+    breath = np.exp(tract_gains) * (np.cos(phases) + 1j * np.sin(phases))
     slurred = (spectra + 0.6 * severity * breath) * np.exp(change)
     slurred *= (loudness / (np.linalg.norm(slurred, axis=1) + 1e-12))[:, None]
 

@@ -6,21 +6,20 @@ spectrogram, because librosa compiles code with numba in every new environment.
 
 import os
 import warnings
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
+from dysgrade.audio.spectra import MelSpectrum, cepstra
 
 HEARD = 5 * SAMPLE_RATE  # samples
-FRAME, HOP = 2048, 512  # samples
-MEL_BANDS, MFCCS = 128, 20
+LIBROSA = MelSpectrum(2048, 512, bands=128, padding="constant", scale="slaney", equal="area")
+MFCCS = 20
 DELTA_FRAMES = 9
-DYNAMIC_RANGE_DB = 80.0
 ROLL_OFF = 0.85
-FREQUENCIES = np.linspace(0, SAMPLE_RATE / 2, FRAME // 2 + 1)
 
 
 def egemaps(clip: Clip) -> Row:
@@ -51,44 +50,24 @@ def spectral(clip: Clip) -> Row:
 
     The tracks are 20 MFCCs, their deltas, zero-crossing rate, centroid, bandwidth, roll-off, RMS.
     """
-    from scipy.signal import get_window, savgol_filter
+    from scipy.signal import savgol_filter
 
     audio = clip.audio[:HEARD].astype(np.float64)
-    frames = _frames(np.pad(audio, FRAME // 2))
-    magnitude = np.abs(np.fft.rfft(frames * get_window("hann", FRAME)))
-    mfcc = _mfcc(magnitude**2)
+    spectra = LIBROSA.spectra(audio)
+    mfcc = cepstra(LIBROSA.band_power(spectra), MFCCS)
     enough = len(mfcc) >= DELTA_FRAMES
     delta = savgol_filter(mfcc, DELTA_FRAMES, 1, 1, axis=0, mode="interp" if enough else "nearest")
-    negative = _frames(np.pad(audio < -1e-10, FRAME // 2, mode="edge"))
-    crossings = np.diff(negative).sum(axis=1) / FRAME
-    rms = np.sqrt(np.mean(frames**2, axis=1))
-    tracks = np.column_stack([mfcc, delta, crossings, *_shape(magnitude), rms])
+    negative = replace(LIBROSA, padding="edge").frames(audio < -1e-10)
+    crossings = np.diff(negative).sum(axis=1) / LIBROSA.window
+    rms = np.sqrt(np.mean(LIBROSA.frames(audio) ** 2, axis=1))
+    tracks = np.column_stack([mfcc, delta, crossings, *_shape(np.abs(spectra)), rms])
     return {"values": np.concatenate([tracks.mean(axis=0), tracks.std(axis=0)]).astype(np.float32)}
-
-
-def _frames(padded: np.ndarray) -> np.ndarray:
-    return sliding_window_view(padded, FRAME)[::HOP]
-
-
-def _mfcc(power: np.ndarray) -> np.ndarray:
-    from scipy.fft import dct
-
-    level = 10 * np.log10(np.maximum(power @ _mel_filters().T, 1e-10))
-    return dct(np.maximum(level, level.max() - DYNAMIC_RANGE_DB), norm="ortho")[:, :MFCCS]
-
-
-@cache
-def _mel_filters() -> np.ndarray:
-    """Triangles of equal area on Slaney's scale: 15 mels to 1 kHz, then 27 per factor of 6.4."""
-    mels = np.linspace(0, 15 + 27 * np.log(FREQUENCIES[-1] / 1000) / np.log(6.4), MEL_BANDS + 2)
-    edges = np.where(mels < 15, mels * 1000 / 15, 1000 * 6.4 ** ((mels - 15) / 27))
-    corners = sliding_window_view(edges, 3)
-    return np.array([np.interp(FREQUENCIES, hz, [0, 2 / (hz[2] - hz[0]), 0]) for hz in corners])
 
 
 def _shape(magnitude: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Centroid, bandwidth and roll-off of each frame, in Hz; 0 in digital silence."""
+    hz = LIBROSA.frequencies
     share = magnitude / np.maximum(magnitude.sum(axis=1, keepdims=True), 1e-30)
-    centroid = share @ FREQUENCIES
-    bandwidth = np.sqrt(np.sum(share * (FREQUENCIES - centroid[:, None]) ** 2, axis=1))
-    return centroid, bandwidth, FREQUENCIES[np.argmax(share.cumsum(axis=1) >= ROLL_OFF, axis=1)]
+    centroid = share @ hz
+    bandwidth = np.sqrt(np.sum(share * (hz - centroid[:, None]) ** 2, axis=1))
+    return centroid, bandwidth, hz[np.argmax(share.cumsum(axis=1) >= ROLL_OFF, axis=1)]
