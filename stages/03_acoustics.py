@@ -11,7 +11,6 @@ import numpy as np
 from dysgrade.archive.products import Products
 from dysgrade.audio.clip import SAMPLE_RATE
 from dysgrade.audio.sound import read_sound
-from dysgrade.features.prompted.tracks import FORMANTS, HNR, MFCCS
 from dysgrade.pipeline.run import Run
 from dysgrade.pipeline.steps import Step
 
@@ -28,6 +27,8 @@ def main(run: Run) -> None:
 
 def one_word(run: Run) -> Products:
     """The first speaker's longest word on its way through the front end."""
+    from dysgrade.features.prompted.tracks import FORMANTS, HNR, MFCCS  # it loads Praat
+
     recordings = run.dataset.recordings
     own = recordings[recordings.speaker == recordings.speaker[0]]
     index = int(own.text.str.len().argmax())

@@ -65,7 +65,9 @@ class Sources:
             return
         head, *attributes = inside
         yield f"{module.name}.{ON_IMPORT}"
-        yield from (".".join([target, *attributes]) for target in module.imports.get(head, ()))
+        for target in module.imports.get(head, ()):
+            found.code[f"{module.name}.{head} = {target}"] = ""
+            yield ".".join([target, *attributes])
         if head in module.statements and f"{module.name}.{head}" not in found.code:
             definition = module.definition(head)
             found.code[f"{module.name}.{head}"] = "".join(definition.code)

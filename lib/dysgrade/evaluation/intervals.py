@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
+import scipy
 
 from dysgrade.evaluation.metrics import (
     METRICS,
@@ -54,8 +54,8 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame, metric: str, seed: int) 
 
 def exact_binomial(right: float, n: int) -> list[float]:
     """The Clopper-Pearson interval. A mean over repeats may make `right` fractional."""
-    low = betaincinv(right, n - right + 1, TAILS[0]) if right > 0 else 0
-    high = betaincinv(right + 1, n - right, TAILS[1]) if right < n else 1
+    low = scipy.special.betaincinv(right, n - right + 1, TAILS[0]) if right > 0 else 0
+    high = scipy.special.betaincinv(right + 1, n - right, TAILS[1]) if right < n else 1
     return [float(low), float(high)]
 
 

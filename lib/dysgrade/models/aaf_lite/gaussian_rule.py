@@ -6,7 +6,7 @@ Labels come as (label sets, speakers), so that a thousand permutations cost litt
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 from dysgrade.evaluation.folds import Partition
 from dysgrade.models.solvers.scaling import Scaler
@@ -24,7 +24,9 @@ def gaussian_rule(train: np.ndarray, labels: np.ndarray, test: np.ndarray, k: in
     overall = train.var(axis=0)
     variance = np.maximum(np.where(freedom > 0, pooled, overall), np.maximum(1e-12, 1e-6 * overall))
     distances = np.square(test[:, None] - means[:, None]) / variance[:, None, None]
-    return softmax(np.where(counts[:, None] > 0, -0.5 * distances.sum(axis=3), -np.inf), axis=2)
+    return scipy.special.softmax(
+        np.where(counts[:, None] > 0, -0.5 * distances.sum(axis=3), -np.inf), axis=2
+    )
 
 
 def nested(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+import scipy
 
 from dysgrade.models.solvers.scaling import Scaler
 
@@ -79,5 +79,5 @@ def groups_of(columns: list[str]) -> list[str]:
 def class_probabilities(
     score: np.ndarray, slope: float, cuts: np.ndarray, widening: np.ndarray | float = 1.0
 ) -> np.ndarray:
-    above = expit((slope * score[:, None] - cuts) / np.reshape(widening, (-1, 1)))
+    above = scipy.special.expit((slope * score[:, None] - cuts) / np.reshape(widening, (-1, 1)))
     return -np.diff(above, axis=1, prepend=1, append=0)

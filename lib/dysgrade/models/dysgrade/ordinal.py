@@ -1,7 +1,7 @@
 """From held-out scores to class probabilities and an interval."""
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from dysgrade.models.dysgrade.grader import COVERAGE, class_probabilities
 
@@ -32,7 +32,7 @@ def fit_link(
         p = class_probabilities(x, parameters[0], cuts_of(parameters))[np.arange(len(y)), y]
         return 0.5 * (parameters[0] / SLOPE_PRIOR) ** 2 - weight @ np.log(p + 1e-12)
 
-    fitted = minimize(loss, np.zeros(k), method="BFGS", jac="3-point").x
+    fitted = scipy.optimize.minimize(loss, np.zeros(k), method="BFGS", jac="3-point").x
     slope = float(fitted[0] / spread)
     return slope, cuts_of(fitted) + slope * centre
 

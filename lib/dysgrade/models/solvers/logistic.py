@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from scipy.linalg import helmert
+import scipy
 
 MOST_STEPS = 100
 TOLERANCE = 1e-9  # of the loss that a further step would save, per row
@@ -34,7 +34,9 @@ def logistic_probabilities(
         return np.concatenate(probabilities)
     # Two classes have one weight vector, as in scikit-learn. With more, the optimum sums to zero
     # over the classes, so it lies in the span of these contrasts.
-    contrasts = np.array([[0.0], [1.0]]) if len(classes) == 2 else helmert(len(classes)).T
+    contrasts = (
+        np.array([[0.0], [1.0]]) if len(classes) == 2 else scipy.linalg.helmert(len(classes)).T
+    )
     weight = (len(y) / (len(classes) * counts))[y]
     x, x_test = _with_intercept(train), _with_intercept(test)
     pairs = _pair_products(x)

@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-import scipy.linalg
-from scipy.linalg.blas import dspmv
-from scipy.sparse.linalg import LinearOperator, eigsh
+import scipy
 
 from dysgrade.models.solvers.scaling import Scaler
 
@@ -71,10 +69,12 @@ class _FromScatters:
 
         def gram_plus_identity(vector: np.ndarray) -> np.ndarray:  # ARPACK refuses a zero matrix
             v = vector / scale
-            return (dspmv(width, 1.0, within, v) + between @ v @ between) / scale + vector
+            return (
+                scipy.linalg.blas.dspmv(width, 1.0, within, v) + between @ v @ between
+            ) / scale + vector
 
-        gram = LinearOperator((width, width), gram_plus_identity, dtype=float)
-        values, vectors = eigsh(gram, self._count, which="LA", tol=1e-10, rng=0)
+        gram = scipy.sparse.linalg.LinearOperator((width, width), gram_plus_identity, dtype=float)
+        values, vectors = scipy.sparse.linalg.eigsh(gram, self._count, which="LA", tol=1e-10, rng=0)
         values, vectors = _falling(values - 1, vectors)
         axes = vectors * np.sqrt((sizes.sum() - 1) / values) / scale[:, None]
         return self._x @ axes - mean @ axes

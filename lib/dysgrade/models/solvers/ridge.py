@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
-import scipy.linalg
+import scipy
 
 Ridge = Mapping[str, float]  # each block's penalty per column
 
