@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -21,6 +22,8 @@ INTERRUPT_AGAIN_S = 0.5
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a log in ASCII must not stop at a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     # Importing PyTorch makes very many lasting objects, which the collector would keep scanning.
     gc.set_threshold(100_000)
