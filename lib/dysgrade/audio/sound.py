@@ -12,7 +12,7 @@ from threading import Lock
 import numpy as np
 import soxr
 
-from dysgrade.audio.clip import SAMPLE_RATE
+from dysgrade.audio.clip import SAMPLE_RATE, Clip
 from dysgrade.audio.decoding import BLOCK_FRAMES, LOSSLESS, Source, check_rate, open_source
 from dysgrade.audio.decoding import UnusableAudio as UnusableAudio
 
@@ -44,6 +44,11 @@ class Sound:
         if self.rate == SAMPLE_RATE:
             return self.samples
         return soxr.resample(self.samples, self.rate, SAMPLE_RATE)
+
+
+def clip_of(sound: Sound, text: str = "", task: str = "") -> Clip:
+    """The sound as every measure receives it, in a study and in `assess`."""
+    return Clip(sound.resampled(), text, task)
 
 
 def read_sound(path: Path, start: float = nan, end: float = nan) -> Sound:

@@ -14,13 +14,14 @@ from dysgrade.corpora.dataset import Dataset
 from dysgrade.corpora.user.extra import read_extra_features
 from dysgrade.errors import UserError
 from dysgrade.features.encoders.checkpoints import Checkpoint
+from dysgrade.features.encoders.matching import find_checkpoint
 from dysgrade.features.kinds import KINDS
 from dysgrade.models.catalogue import methods_of
 from dysgrade.pipeline import reading
 from dysgrade.pipeline.freezing import frozen_sections, upgrade_advice
 from dysgrade.pipeline.inputs import stored_dataset
 from dysgrade.pipeline.run import Request, Run
-from dysgrade.pipeline.survey import find_checkpoint, survey
+from dysgrade.pipeline.survey import survey
 from dysgrade.pipeline.uses import keyed_stores
 from dysgrade.studies.loading import PUBLIC_RUNS
 from dysgrade.studies.settings import Study

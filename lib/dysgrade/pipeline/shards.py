@@ -1,7 +1,7 @@
 """Map a feature set over a run's recordings, one shard per speaker, and read it back."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from dysgrade.archive.keys import code_key, key_of
 from dysgrade.archive.parallel import Workers, run_jobs
 from dysgrade.archive.stores import read_header, read_store, write_store
 from dysgrade.audio.clip import Clip, Row
-from dysgrade.audio.sound import read_sound
+from dysgrade.audio.sound import Sound, clip_of, read_sound
 from dysgrade.errors import UserError
 from dysgrade.features.encoders.devices import asked_device, device_name, using_device
 from dysgrade.features.feature_set import FeatureSet
@@ -119,16 +119,19 @@ def _clips(
     feature_set: FeatureSet, recordings: Sequence[dict[str, Any]], known: Mapping[str, list[Row]]
 ) -> Iterator[Clip]:
     for index, recording in enumerate(recordings):
-        audio = _audio(recording) if feature_set.reads_audio else np.zeros(0)
+        text, task = recording["text"], recording["task"]
         own = {name: rows[index] for name, rows in known.items()}
-        yield Clip(audio, recording["text"], recording["task"], own)
+        if feature_set.reads_audio:
+            yield replace(clip_of(_sound(recording), text, task), known=own)
+        else:
+            yield Clip(np.zeros(0), text, task, own)
 
 
-def _audio(recording: dict[str, Any]) -> np.ndarray:
+def _sound(recording: dict[str, Any]) -> Sound:
     try:
         sound = read_sound(Path(recording["path"]), recording["start"], recording["end"])
     except UserError:
         sound = None
     if sound is None or sound.digest() != recording["digest"]:
         raise UserError(f"{recording['path']} changed during the run. Run again.")
-    return sound.resampled()
+    return sound

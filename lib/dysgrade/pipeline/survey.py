@@ -15,7 +15,6 @@ from dysgrade.audio.sound import UnusableAudio, read_sound
 from dysgrade.corpora.dataset import group_of
 from dysgrade.corpora.records import Corpus, Recording, Speaker, speaker_row
 from dysgrade.errors import UserError
-from dysgrade.features.encoders import checkpoints
 
 FILES_PER_JOB = 100
 
@@ -69,14 +68,6 @@ def check_classes(speakers: pd.DataFrame, classes: Sequence[str]) -> None:
                 "recordings, so it cannot be both learned and tested. Add speakers, or merge "
                 f'classes: --set \'labels.merge={{"{name}" = "{neighbour}"}}\'.'
             )
-
-
-def find_checkpoint(checkpoint: str, memo: Memo) -> checkpoints.Checkpoint:
-    source, folder = checkpoints.locate(checkpoint)
-    stamps = [stamp(path) for path in checkpoints.files_of(folder)]
-    revision = memo.get(str(folder), stamps) or checkpoints.revision_of(folder)
-    memo.put(str(folder), stamps, revision)
-    return checkpoints.Checkpoint(source, folder, revision)
 
 
 def _audio_facts(

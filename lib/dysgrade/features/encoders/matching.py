@@ -1,34 +1,60 @@
-"""Find, on this machine, the checkpoint that a model was fitted with."""
+"""Find a checkpoint on this machine and know it by its contents, for a study or for a model."""
 
+from functools import lru_cache
 from pathlib import Path
 
+from dysgrade.archive.memo import Memo, stamp
 from dysgrade.errors import UserError, some
-from dysgrade.features.encoders.checkpoints import Checkpoint, locate, revision_of
+from dysgrade.features.encoders.checkpoints import (
+    WAY_ON_FOR_A_STUDY,
+    Checkpoint,
+    files_of,
+    locate,
+    revision_of,
+)
 
 WAY_ON = "Give a copy of it with --checkpoint FOLDER."
 
 
+def find_checkpoint(
+    source: str, memo: Memo | None = None, way_on: str = WAY_ON_FOR_A_STUDY
+) -> Checkpoint:
+    """The checkpoint with this Hub name, or in this folder.
+
+    Unchanged files are hashed once in a process, and not at all if the `memo` knows them.
+    """
+    name, folder = locate(source, way_on)
+    stamps = [stamp(path) for path in files_of(folder)]
+    revision = (memo and memo.get(str(folder), stamps)) or _revision(folder, repr(stamps))
+    if memo:
+        memo.put(str(folder), stamps, revision)
+    return Checkpoint(name, folder, revision)
+
+
 def find_copy(source: str, revision: str | None, given: str | Path | None) -> Checkpoint:
-    """`given` is a checkpoint's folder, or a folder of those. No `revision` accepts any."""
+    """The copy of `source` that has this `revision`, or any copy if there is none.
+
+    `given` is a checkpoint's folder, or a folder of those, and takes the place of the Hub.
+    """
+    if not given and "/" not in source:
+        raise UserError(f"The model was fitted with a local checkpoint, '{source}'. {WAY_ON}")
     found = []
-    for folder in _in_folder(Path(given).expanduser()) if given else [_from_hub(source)]:
-        if revision is None:
-            return Checkpoint(folder.name if given else source, folder, "")
-        found.append(revision_of(folder))
-        if found[-1] == revision:
-            return Checkpoint(source, folder, revision)
+    for candidate in _in_folder(Path(given).expanduser()) if given else [source]:
+        checkpoint = find_checkpoint(candidate, way_on=WAY_ON)
+        if revision in (None, checkpoint.revision):
+            return checkpoint
+        found.append(checkpoint.revision)
     raise UserError(
         f"The model was fitted with revision {revision} of {source}, and {given or 'this copy'} "
         f"has {some(found)}, which would give other scores. {WAY_ON}"
     )
 
 
-def _in_folder(given: Path) -> list[Path]:
+@lru_cache
+def _revision(folder: Path, stamps: str) -> str:
+    return revision_of(folder)
+
+
+def _in_folder(given: Path) -> list[str]:
     inner = [] if (given / "config.json").is_file() else sorted(given.glob("*/config.json"))
-    return [locate(str(folder.absolute()))[1] for folder in [c.parent for c in inner] or [given]]
-
-
-def _from_hub(source: str) -> Path:
-    if "/" not in source:
-        raise UserError(f"The model was fitted with a local checkpoint, '{source}'. {WAY_ON}")
-    return locate(source, WAY_ON)[1]
+    return [str(folder.absolute()) for folder in [config.parent for config in inner] or [given]]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
@@ -22,6 +23,7 @@ LONGEST_PIECE = 30 * SAMPLE_RATE  # the checkpoints were trained on nothing much
 VOWEL_SAMPLES = 5 * SAMPLE_RATE
 
 _loading = threading.Lock()
+_in_memory: WeakValueDictionary[tuple[object, ...], Encoder | PlainEncoder] = WeakValueDictionary()
 
 
 @torch.inference_mode()
@@ -34,10 +36,9 @@ def encode(
     prompted: bool,
     keep_frames: bool,
 ) -> list[Row]:
-    """Prompted speech is heard over its tight span, and a vowel for its first five seconds."""
+    """A row per clip: of prompted speech's tight span, or of a vowel's first five seconds."""
     device, prepare = best_device(), preparation(folder)
-    with _loading, turn_on_device():
-        encoder = _loaded(folder, revision, precision, device)
+    encoder = loaded_encoder(folder, revision, precision)
     window = round(window_s * SAMPLE_RATE) if window_s else None
     waves = [
         prepare(clip.span()[:window] if prompted else clip.audio[:VOWEL_SAMPLES]) for clip in clips
@@ -52,6 +53,16 @@ def encode(
 
     lengths = [pad_to or len(wave) for wave in waves]
     return _in_batches(measure, lengths, BATCH_SAMPLES[device.type])
+
+
+@torch.inference_mode()
+def loaded_encoder(folder: Path, revision: str, precision: str) -> Encoder | PlainEncoder:
+    """The encoder, on the device in force. It is not loaded again while a caller holds it.
+
+    Of those that nobody holds, only the last stays in memory.
+    """
+    with _loading, turn_on_device():
+        return _loaded(folder, revision, precision, best_device())
 
 
 def pieces(wave: np.ndarray) -> list[np.ndarray]:
@@ -69,9 +80,12 @@ def pieces(wave: np.ndarray) -> list[np.ndarray]:
 def _loaded(
     folder: Path, revision: str, precision: str, device: torch.device
 ) -> Encoder | PlainEncoder:
+    key = (folder, revision, precision, device)
+    if (held := _in_memory.get(key)) is not None:
+        return held
     # cuDNN's default of TF32 would move posteriors by more than the stated tolerance.
     torch.backends.cudnn.allow_tf32 = False
-    encoder = load_encoder(folder, device, precision)
+    encoder = _in_memory[key] = load_encoder(folder, device, precision)
     if isinstance(encoder, Encoder) and device.type == "cpu":
         encoder.tune_for_inference(prefers_onednn())
     return encoder
