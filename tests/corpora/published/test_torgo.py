@@ -1,7 +1,12 @@
 import shutil
+from itertools import product
 
+import numpy as np
+import pandas as pd
 import pytest
+import soundfile
 
+from dysgrade.cli import main
 from dysgrade.corpora.published.torgo import read_torgo
 from dysgrade.errors import UserError
 
@@ -67,3 +72,35 @@ def test_a_second_copy_and_a_wrong_folder_are_refused(torgo):
         read_torgo(torgo)
     with pytest.raises(UserError, match="holds no recordings"):
         read_torgo(torgo / "M01/Session2_3/prompts")
+
+
+def test_two_microphones_count_as_one_take(tmp_path, capsys):
+    corpus, rng = tmp_path / "TORGO", np.random.default_rng(0)
+    patients = ("F03", "F04", "F01", "M05", "M01", "M02")
+    for speaker, number, microphone in product(patients, ("0001", "0002"), BOTH):
+        session = corpus / speaker / "Session1"
+        for folder in ("prompts", microphone):
+            (session / folder).mkdir(parents=True, exist_ok=True)
+        (session / f"prompts/{number}.txt").write_text("stick")
+        soundfile.write(session / microphone / f"{number}.wav", rng.uniform(-0.1, 0.1, 8000), 16000)
+    (corpus / "F01/Session1/wav_arrayMic/0001.wav").write_bytes(b"RIFF and nothing more")
+    (corpus / "F03/Session1/wav_arrayMic/0002.wav").unlink()
+    for microphone in BOTH:
+        (corpus / f"M01/Session1/{microphone}/0002.wav").write_bytes(b"")
+
+    assert main(["check", str(corpus)]) == 0
+    assert "torgo: 11 usable recordings (0.1 min) of 6 speakers" in capsys.readouterr().out
+    settings = ["--set", "encoders=[]", "--set", 'models=["dysgrade"]', "--workers=1"]
+    places = ["--data", str(corpus), "--out", str(tmp_path)]
+    assert main(["run", "torgo", "--stage=1", *places, *settings]) == 0
+    used = pd.read_csv(tmp_path / "results/torgo/recordings.csv").recording
+    assert len(used) == used.str.rpartition("/")[0].nunique() == 11
+    assert list(used[used.str.endswith("head")]) == [
+        "F01/Session1/0001/head",
+        "F03/Session1/0002/head",
+    ]
+    assert list(pd.read_csv(tmp_path / "results/torgo/exclusions.csv").path) == [
+        "F01/Session1/wav_arrayMic/0001.wav",
+        "M01/Session1/wav_arrayMic/0002.wav",
+        "M01/Session1/wav_headMic/0002.wav",
+    ]
