@@ -47,14 +47,14 @@ def move_together(moves: Sequence[tuple[Path, Path]]) -> None:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """A file that already holds `content` is left untouched."""
+    """Write the file whole. One that already holds `content` is left untouched."""
     if not (path.is_file() and path.read_bytes() == content):
         with replacing(path) as temporary:
             temporary.write_bytes(content)
 
 
 def write_json(path: Path, value: Any, digits: int | None = None) -> None:
-    """Sorted keys, one value to a line, and null for an undefined number."""
+    """Write JSON with sorted keys, one value to a line, and null for an undefined number."""
     text = json.dumps(_plain(value, digits), indent=1, sort_keys=True, ensure_ascii=False)
     write_bytes(path, f"{text}\n".encode())
 

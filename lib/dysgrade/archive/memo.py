@@ -9,7 +9,7 @@ from dysgrade.errors import UserError
 
 
 def stamp(path: Path) -> list[int] | None:
-    """The change time catches a replacement that keeps the size and the modification time."""
+    """A file's size and times. The change time catches a replacement that keeps the others."""
     try:
         status = path.stat()
     except OSError:

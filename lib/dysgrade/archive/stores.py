@@ -16,7 +16,7 @@ FORMAT_VERSION = 1
 
 
 def write_store(path: Path, rows: Sequence[Mapping[str, Any]], header: Mapping[str, Any]) -> None:
-    """One dataset per column. Arrays are joined on their first axis, with their ends kept."""
+    """Write a dataset for each column. Arrays are joined on their first axis, with their ends."""
     with replacing(path) as temporary, h5py.File(temporary, "w", locking=False) as store:
         store.attrs["format_version"] = FORMAT_VERSION
         store.attrs["rows"] = len(rows)
@@ -35,7 +35,7 @@ def write_store(path: Path, rows: Sequence[Mapping[str, Any]], header: Mapping[s
 
 
 def read_header(path: Path) -> dict[str, Any] | None:
-    """None for a store that is missing or truncated, and so must be computed."""
+    """A store's header, or None if it is missing or truncated, and so must be computed."""
     try:
         with h5py.File(path, "r", locking=False) as store:
             attributes = dict(store.attrs)

@@ -53,7 +53,7 @@ class Source:
     store: "Path | _Spool"
 
     def read(self, first: int, last: int) -> np.ndarray:
-        """float32, shaped (frames, channels)."""
+        """The samples as float32, shaped (frames, channels)."""
         if isinstance(self.store, _Spool):
             return self.store.read(first, last)
         with _sndfile_errors(), _Sndfile(self.store) as file:
@@ -70,7 +70,10 @@ class Source:
 
 
 def open_source(path: Path, longest_s: float) -> Source:
-    """Plain audio stays in its file. The rest is decoded now, and stops just past `longest_s`."""
+    """A source of the file's samples.
+
+    Plain audio stays in its file. The rest is decoded now, and stops just past `longest_s`.
+    """
     head = head_of(path)
     if outlasts_header(path):
         if head.startswith(b"fLaC"):

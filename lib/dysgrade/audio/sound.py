@@ -36,7 +36,7 @@ class Sound:
     origin: str = ""  # of lossy audio: the digest of the file's bytes, and which part this is
 
     def digest(self) -> str:
-        """Equal for the same samples in any container or, as decoders differ, lossy bytes."""
+        """A hash of the samples in any container or, as decoders differ, of lossy bytes."""
         content = self.origin.encode() or str(self.rate).encode() + self.samples.tobytes()
         return hashlib.sha256(content).hexdigest()[:32]
 

@@ -16,7 +16,10 @@ Segments = list[tuple[int, int]]
 
 
 def describe_spans(audio: np.ndarray, segments: Callable[[int], Segments]) -> Row:
-    """`segments` takes a margin in ms. Without speech, the spans are the whole recording."""
+    """The speech's tight and wide spans, its pauses, and measures of what lies around it.
+
+    `segments` takes a margin in ms. Without speech, the spans are the whole recording.
+    """
     row: Row = {}
     for name, margin in MARGINS_MS.items():
         found = segments(margin)

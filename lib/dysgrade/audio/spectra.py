@@ -34,7 +34,7 @@ class MelSpectrum:
         return np.fft.rfftfreq(self.window, 1 / SAMPLE_RATE)
 
     def frames(self, audio: np.ndarray) -> np.ndarray:
-        """(frames, window). Frame i is centred on sample i * hop."""
+        """The frames, shaped (frames, window). Frame i is centred on sample i * hop."""
         padded = np.pad(audio, self.window // 2, mode=self.padding)
         return np.lib.stride_tricks.sliding_window_view(padded, self.window)[:: self.hop]
 
@@ -43,7 +43,7 @@ class MelSpectrum:
         return scipy.fft.rfft(self.frames(audio) * np.hanning(self.window + 1)[:-1])
 
     def band_power(self, spectra: np.ndarray) -> np.ndarray:
-        """(frames, bands)."""
+        """The power in each band, shaped (frames, bands)."""
         return (spectra.real**2 + spectra.imag**2) @ self._filters
 
     @cached_property
@@ -60,7 +60,7 @@ _TRACKS = MelSpectrum()
 
 
 def mel_power(audio: np.ndarray) -> np.ndarray:
-    """(frames, BANDS). Frame i is centred on sample i * HOP."""
+    """The power in each band, shaped (frames, BANDS). Frame i is centred on sample i * HOP."""
     return _TRACKS.band_power(_TRACKS.spectra(audio))
 
 

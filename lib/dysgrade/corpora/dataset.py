@@ -42,7 +42,7 @@ class Dataset:
 
     @property
     def graded_rows(self) -> np.ndarray:
-        """Which recordings are theirs."""
+        """A mask of the recordings of graded speakers."""
         return self.recordings.speaker.map(self.speakers["rank"]).to_numpy() >= 0
 
     @property

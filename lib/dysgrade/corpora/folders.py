@@ -23,7 +23,7 @@ def walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
 
 
 def casefolded(text: str) -> str:
-    """Equal for texts that differ in letter case, spacing, width or the encoding of accents."""
+    """The text in a form that ignores letter case, spacing, width and the encoding of accents."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 

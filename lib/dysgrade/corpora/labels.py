@@ -17,7 +17,7 @@ from dysgrade.studies.settings import Labels, SpeechName
 
 
 def select_speech(corpus: Corpus, speech: SpeechName) -> Corpus:
-    """The corpus with just the study's own recordings, each with its prompt. It counts the rest."""
+    """The corpus with only this study's recordings, each with its prompt. Others are counted."""
     kind, (other,) = KINDS[speech], (each for name, each in KINDS.items() if name != speech)
     own = [r for r in corpus.recordings if kind.prompt_of(r.text, r.task)]
     neither = [r for r in corpus.recordings if not kind_of(r.text, r.task)]

@@ -26,7 +26,7 @@ def is_generated(source: Source) -> bool:
 
 
 def generate(source: Source, folder: Path) -> None:
-    """The folder appears only once it is complete."""
+    """Write the generated corpus into `folder`, which appears only once it is complete."""
     if folder.is_dir():
         return
     print("Generating synthetic speech", flush=True)

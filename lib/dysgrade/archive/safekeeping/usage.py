@@ -33,7 +33,7 @@ def record_uses(stores: Path, run: str, paths: Iterable[Path], memos: Iterable[M
 
 
 def read_uses(run_stores: Path) -> Uses | None:
-    """None for a run that has left no readable record."""
+    """What a run uses, or None if it has left no readable record."""
     try:
         return Uses(**read_json(run_stores / USES))
     except (FileNotFoundError, ValueError, TypeError):

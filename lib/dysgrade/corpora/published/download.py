@@ -39,7 +39,10 @@ Build = Callable[[str], bytes]  # a path in the built corpus in, the file out
 
 
 def fetch_corpus(name: str, target: Path, base_url: str = GITHUB) -> None:
-    """`target` appears once it is whole and checked. An interrupted download resumes."""
+    """Build a public corpus in `target`, which appears once it is whole and checked.
+
+    An interrupted download resumes.
+    """
     builders = {"minsk": _minsk, "speechocean": _speechocean}
     if name not in builders:
         raise UserError(f"'{name}' cannot be downloaded; only {some(builders)} can.")
@@ -62,7 +65,7 @@ def checksums(name: str) -> dict[str, str]:
 
 
 def checksum(file: str, content: bytes) -> str:
-    """Of the bytes or, since FLAC encoders differ, of a FLAC file's rate and samples."""
+    """A hash of the bytes or, since FLAC encoders differ, of a FLAC file's rate and samples."""
     if file.endswith(".flac"):
         try:
             samples, rate = soundfile.read(io.BytesIO(content), dtype="int16")

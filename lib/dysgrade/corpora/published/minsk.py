@@ -19,7 +19,7 @@ VOWELS = ("a", "i")
 
 
 def read_minsk(path: Path) -> Corpus:
-    """`path` is the published folder, or the folder that it was unpacked into."""
+    """The corpus in the published folder, or in the folder that it was unpacked into."""
     root = _find_root(path)
     table = read_table(root / TABLE, COLUMNS)
     names = _speaker_names(table)

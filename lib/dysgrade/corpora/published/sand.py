@@ -26,7 +26,7 @@ SEXES = {"f": "f", "female": "f", "m": "m", "male": "m"}
 
 
 def read_sand(path: Path) -> Corpus:
-    """`path` is the folder task1, or a folder above it. The test set may be absent."""
+    """The corpus in the folder task1, or in a folder above it. The test set may be absent."""
     root = _find_root(path)
     speakers = _labelled_speakers(root / WORKBOOK)
     notes = []

@@ -101,7 +101,7 @@ def label_number(label: str) -> float | None:
 
 
 def label_key(label: str) -> str:
-    """Equal for the spellings of one class: 'Very_Low' and 'very low.', or 1 and 1.0."""
+    """A key that a class's spellings share: 'Very_Low' and 'very low.', or 1 and 1.0."""
     name = casefolded(label.replace("_", " ")).removesuffix(".")
     value = label_number(name)
     return name if value is None else repr(value)

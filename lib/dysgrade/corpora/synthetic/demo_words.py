@@ -51,7 +51,7 @@ def generate_demo_words(settings: DemoWords, folder: Path) -> None:
 
 
 def write_corpus(settings: DemoWords, folder: Path, retime: Retime | None = None) -> None:
-    """`retime` may change the lengths of a speaker's words before they are impaired."""
+    """Write the corpus in this process. `retime` may change words' lengths before impairment."""
     top = folder / "UASpeech"
     words = dict(list(prompt_list().items())[: settings.prompts])
     voices = cast_voices(settings)
@@ -96,7 +96,7 @@ def prompt_list() -> dict[str, str]:
 
 
 def cast_voices(settings: DemoWords) -> dict[str, Voice]:
-    """Every class spans the same range of each trait, so that none gives the class away."""
+    """Each speaker's voice. Every class spans one range of each trait, so none gives it away."""
     groups = [list(LISTENER_SCORES[label])[: settings.speakers_per_class] for label in CLASSES]
     rng = np.random.default_rng(settings.seed)
     voices = {}

@@ -27,7 +27,7 @@ def impair(
 
 
 def stretch(audio: np.ndarray, factor: float) -> np.ndarray:
-    """Lengthen at the same pitch, by waveform-similarity overlap-add."""
+    """The audio lengthened at the same pitch, by waveform-similarity overlap-add."""
     hop, reach = FRAME // 2, RATE_HZ // 160
     source = np.pad(audio, (hop + reach, 3 * FRAME))
     length = round(len(audio) * factor)

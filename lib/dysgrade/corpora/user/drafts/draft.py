@@ -49,7 +49,7 @@ class Answers:
 def draft_study(
     folder: Path, sheet: Path | None, out: Path, answers: Answers | None = None
 ) -> list[str]:
-    """Write manifest.csv and study.toml into `out`. Returns what was guessed and left over."""
+    """Lines on what was guessed and left over. Writes manifest.csv and study.toml into `out`."""
     manifest, study = out / "manifest.csv", out / "study.toml"
     if existing := [str(path) for path in (manifest, study) if os.path.lexists(path)]:
         raise UserError(f"{some(existing)} exists already. Move it, or give another --out.")

@@ -31,7 +31,7 @@ class Mention:
 
     @property
     def sure(self) -> bool:
-        """A bare number may count takes or visits, and a bare letter may be a vowel."""
+        """Whether it must be an ID: a bare number may count takes, and a letter may be a vowel."""
         name = "".join(tokens(self.patient))
         return not self.prefix and not name.isdigit() and len(name) > 1
 
