@@ -65,7 +65,7 @@ def test_predictors_that_few_speakers_have_hide_no_other_confound():
     assert [t["untestable"] for t in confounds.values()] == [audit.CONSTANT, audit.SPARSE, ""]
     assert confounds["age_sex"]["p_holm"] == confounds["age_sex"]["p"]
     assert "No confound" not in said(confounds=confounds)
-    results = SimpleNamespace(audit={"confounds": confounds, "permutation_tests": {}})
+    results = SimpleNamespace(title_of=str, audit={"confounds": confounds, "permutation_tests": {}})
     verdicts = sorted(row[-1] for row in permutation_table(results).rows)
     assert verdicts == ["cannot be tested"] * 3 + ["confound"]
 
@@ -75,7 +75,7 @@ def test_five_speakers_cannot_tell_two_models_apart(speakers):
     tables = [random_table(seed, speakers) for seed in (0, 1)]
     names = {"a": "one", "b": "other", "level": "speaker", "metric": "accuracy"}
     paired = [names | audit.paired_test(*tables, "accuracy", 0)]
-    (row,) = paired_table(SimpleNamespace(audit={"paired": paired})).rows
+    (row,) = paired_table(SimpleNamespace(title_of=str, audit={"paired": paired})).rows
     assert ("one cannot be tested" in said(paired=paired)) == (speakers == 5)
     assert (row[-1] == "cannot be tested") == (speakers == 5)
 

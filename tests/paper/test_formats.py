@@ -6,7 +6,6 @@ import matplotlib
 
 from dysgrade.paper.document import Column, Table, count, number, with_interval
 from dysgrade.paper.figures.style import as_svg, label
-from dysgrade.paper.names import title_of
 from dysgrade.paper.tables.formats import as_latex
 
 SPECIALS = "\\{}$&#^_%~[]*<>|\n\t\x01\"'=ab 語"
@@ -23,12 +22,6 @@ def test_numbers():
     assert [count(11475), count(2.0), count(2.26)] == ["11,475", "2", "2.3"]
     assert with_interval(0.1, [-0.2, 0.4], signed=True) == "+0.100 [\N{MINUS SIGN}0.200, 0.400]"
     assert with_interval(0.1, [None, None]) == "0.100"
-
-
-def test_model_names():
-    assert title_of("fusion_recogniser+extra_unreferenced") == "Recogniser + extra, no reference"
-    assert title_of("hyb_dysnet_permuted_official") == "Hyb-DysNet, permuted, official split"
-    assert title_of("fusion_of_my_own") == "fusion_of_my_own"
 
 
 def test_a_latex_table():

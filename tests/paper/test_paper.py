@@ -10,7 +10,7 @@ from dysgrade.archive.files import read_csv
 from dysgrade.cli.running import stage
 from dysgrade.paper.document import estimate
 from dysgrade.paper.results import load_results
-from dysgrade.paper.tables.models import hyb_dysnet_table
+from dysgrade.paper.tables.ablations import ablation_tables
 from made_up_predictions import random_table
 from made_up_results import CLASSES, both_levels, write_full_run, write_run
 
@@ -118,6 +118,7 @@ def test_an_ablation_is_set_beside_the_whole_model_on_its_own_repeats(tmp_path):
     whole = random_table(0, repeats=3)
     tables = {"hyb_dysnet": whole, "hyb_dysnet_without_logistic": whole[whole["repeat"] == 0]}
     results = load_results(write_run(tmp_path, "trial", tables), tmp_path / "absent.json")
-    first, second = hyb_dysnet_table(results).rows
+    (table,) = ablation_tables(results)
+    first, second = table.rows
     assert (first[0], second[0]) == ("Hyb-DysNet", "Without the logistic voter")
     assert first[1:] == second[1:]

@@ -1,23 +1,20 @@
 """The audit in plain sentences. They name no speaker, since they go into model.json."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from dysgrade.evaluation.audit import ALPHA, CONSTANT
+from dysgrade.evaluation.confounds import CONFOUNDS
+from dysgrade.evaluation.index import Entry
 from dysgrade.evaluation.titles import in_sentence
 
-CONFOUNDS = {
-    "nonspeech": "the non-speech parts",
-    "noise": "background noise",
-    "codec": "codec and sample rate",
-    "age_sex": "age and sex",
-}
-FAIR_BASELINES = {"rate": "speaking rate alone", "warping": "the distance from the controls alone"}
 UNTESTABLE = "cannot be tested"
 
 
-def findings(audit: Mapping[str, Any]) -> list[str]:
-    return [*_faults(audit), *_models(audit), *_comparisons(audit)]
+def findings(audit: Mapping[str, Any], entries: Iterable[Entry] = ()) -> list[str]:
+    """A sentence for each of the audit's results. `entries` say what to call the predictors."""
+    worded = {entry.name: entry for entry in entries if entry.phrase}
+    return [*_faults(audit), *_models(audit, worded), *_comparisons(audit, worded)]
 
 
 def untested_confounds(audit: Mapping[str, Any]) -> dict[str, str]:
@@ -31,16 +28,16 @@ def _faults(audit: Mapping[str, Any]) -> Iterator[str]:
         if test["flagged"]:
             verb = "predicts" if name == "noise" else "predict"
             yield (
-                f"{CONFOUNDS[name].capitalize()} alone {verb} the class "
+                f"{CONFOUNDS[name].phrase.capitalize()} alone {verb} the class "
                 f"(r = {test['statistic']:.2f}, Holm p = {test['p_holm']:.3f}), so a model may "
                 "score without hearing the impairment."
             )
     untested = untested_confounds(audit)
     tested = [name for name in audit["confounds"] if name not in untested]
-    if clean := [CONFOUNDS[name] for name in tested if not audit["confounds"][name]["flagged"]]:
+    if clean := [CONFOUNDS[n].phrase for n in tested if not audit["confounds"][n]["flagged"]]:
         yield f"No confound was detected in: {'; '.join(clean)}."
     for reason in dict.fromkeys(untested.values()):
-        names = "; ".join(CONFOUNDS[name] for name in untested if untested[name] == reason)
+        names = "; ".join(CONFOUNDS[name].phrase for name in untested if untested[name] == reason)
         yield f"What {UNTESTABLE} ({reason}), and so is not ruled out as a confound: {names}."
     if pairs := audit["duplicates"]:
         yield (
@@ -49,10 +46,10 @@ def _faults(audit: Mapping[str, Any]) -> Iterator[str]:
         )
 
 
-def _models(audit: Mapping[str, Any]) -> Iterator[str]:
+def _models(audit: Mapping[str, Any], worded: Mapping[str, Entry]) -> Iterator[str]:
     for name, test in audit["permutation_tests"].items():
-        fair = FAIR_BASELINES.get(name)
-        subject = f"{fair.capitalize()}, a fair baseline," if fair else name
+        fair = name in worded and worded[name].role == "baseline"
+        subject = f"{worded[name].phrase.capitalize()}, a fair baseline," if fair else name
         if test["untestable"]:
             yield f"{subject} {UNTESTABLE} against chance ({test['untestable']})."
             continue
@@ -71,18 +68,13 @@ def _models(audit: Mapping[str, Any]) -> Iterator[str]:
         )
 
 
-def _comparisons(audit: Mapping[str, Any]) -> Iterator[str]:
+def _comparisons(audit: Mapping[str, Any], worded: Mapping[str, Entry]) -> Iterator[str]:
     told = set(CONFOUNDS)
     for pair in audit["paired"]:  # the first row of each pair holds its main metric
         if pair["b"] in told:
             continue
         told.add(pair["b"])
-        other = {
-            "fusion_chosen": "the subset that the inner folds choose",
-            "fusion_best_branch": "the single branch that the inner folds choose",
-            "gated_fusion": "the gated-fusion network",
-            **FAIR_BASELINES,
-        }.get(pair["b"], pair["b"])
+        other = worded[pair["b"]].phrase if pair["b"] in worded else pair["b"]
         if pair["untestable"]:
             yield f"{pair['a']} {UNTESTABLE} against {other} ({pair['untestable']})."
             continue

@@ -5,39 +5,37 @@ from typing import Any
 
 import pandas as pd
 
+from dysgrade.evaluation.index import Entry
 from dysgrade.evaluation.intervals import metric_intervals
 from dysgrade.evaluation.metrics import score_table
 
 LEVELS = ("speaker", "utterance")
-# Their features were fixed by hand after the original's authors had seen all of their speakers.
-EXPLORATORY = "session_fixed"
 DECIMALS = 6  # hides the last bits, which differ between machines
 
 
 def summarise(
     corpus: Mapping[str, Any],
-    models: Mapping[str, pd.DataFrame],
-    baselines: Mapping[str, pd.DataFrame],
+    models: Mapping[Entry, pd.DataFrame],
+    baselines: Mapping[Entry, pd.DataFrame],
     audit: Mapping[str, Any] | None,
 ) -> dict[str, Any]:
-    """`models` and the audit's `baselines` map names to prediction tables."""
+    """The content of summary.json, from the tables of the models and of the audit's baselines."""
     described = ("name", "synthetic", "smoke", "headline", "classes")
     return _rounded(
         {
             **{key: corpus[key] for key in described},
             "audit": audit,
             "models": {
-                name: {"exploratory": name.startswith(EXPLORATORY), **score_levels(table, corpus)}
-                for name, table in sorted(models.items())
+                entry.name: {"exploratory": entry.role == "exploratory", **score_levels(t, corpus)}
+                for entry, t in models.items()
             },
-            "baselines": {
-                name: score_levels(table, corpus) for name, table in sorted(baselines.items())
-            },
+            "baselines": {entry.name: score_levels(t, corpus) for entry, t in baselines.items()},
         }
     )
 
 
 def score_levels(table: pd.DataFrame, corpus: Mapping[str, Any]) -> dict[str, Any]:
+    """One table's metrics and intervals, by level."""
     levels = {}
     for level in LEVELS:
         rows = table[table["level"] == level]

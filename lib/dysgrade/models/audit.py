@@ -8,7 +8,8 @@ import pandas as pd
 
 from dysgrade.archive.parallel import Workers, run_jobs
 from dysgrade.evaluation import audit
-from dysgrade.evaluation.findings import CONFOUNDS, findings
+from dysgrade.evaluation.confounds import CONFOUNDS
+from dysgrade.evaluation.findings import findings
 from dysgrade.evaluation.folds import Folding
 from dysgrade.evaluation.index import Entry
 from dysgrade.evaluation.metrics import score_table
@@ -70,8 +71,9 @@ def audit_models(
         "per_class": _per_class(losses, dataset.exclusions),
         "duplicates": audit.shared_audio(dataset.recordings.digest, dataset.recordings.speaker),
     }
+    entries = [*predictions, *(each.entry for each in predictors)]
     faults = flagged + ["duplicates"] * bool(report["duplicates"])
-    return report | {"faults": faults, "findings": findings(report)}, files
+    return report | {"faults": faults, "findings": findings(report, entries)}, files
 
 
 def _available(data: Data) -> list[Predictor]:
@@ -136,7 +138,8 @@ def _beyond(
     if not (flagged or usual) or headline not in predictions:
         return None
     if spectrum in flagged:  # it has too many columns, so its held-out score stands in
-        values[spectrum] = _scores(predictions[spectrum]).mean(axis=1).to_frame(CONFOUNDS[spectrum])
+        held_out = _scores(predictions[spectrum]).mean(axis=1)
+        values[spectrum] = held_out.to_frame(NonSpeech.entry.phrase)
     nothing = pd.DataFrame(index=data.cohort.speakers)
     first, others = (
         pd.concat([nothing, *(values[n] for n in names)], axis=1) for names in (flagged, usual)

@@ -27,7 +27,7 @@ class Majority(Method):
     Refitted per fold it would never be the held-out speaker's class in a balanced corpus.
     """
 
-    entry = Entry("majority", "Majority class", "baseline")
+    entry = Entry("majority", "Majority class", "baseline", place=0)
     runs_official_split = True
     in_workers = False
 
@@ -54,7 +54,7 @@ class Majority(Method):
 class TwoRidge(Method):
     """The mean of a ridge on the original's scores with the rate, and one on pooled states."""
 
-    entry = Entry("two_ridge", "Two ridge models")
+    entry = Entry("two_ridge", "Two ridge models", place=40)
     grades = (PromptedSpeech,)
     runs_official_split = True
 
@@ -79,7 +79,7 @@ class TwoRidge(Method):
 class CorpusFeatures(Method):
     """A logistic regression on the features that the corpus's authors publish."""
 
-    entry = Entry("corpus_features", "Corpus authors' features")
+    entry = Entry("corpus_features", "Corpus authors' features", place=60)
 
     def __init__(self, data: Data) -> None:
         if (published := data.dataset.corpus_features) is None:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from dysgrade.evaluation import confounds
 from dysgrade.evaluation.audit import Procedure
 from dysgrade.evaluation.folds import Partition
 from dysgrade.evaluation.index import Entry
@@ -44,7 +45,7 @@ class Predictor(Method):
 
 
 class NonSpeech(Predictor):
-    entry = Entry("nonspeech", "Non-speech parts", "confound")
+    entry = confounds.NON_SPEECH
 
     @staticmethod
     def measure(data: Data) -> pd.DataFrame:
@@ -53,7 +54,7 @@ class NonSpeech(Predictor):
 
 
 class Noise(Predictor):
-    entry = Entry("noise", "Noise level", "confound")
+    entry = confounds.NOISE
 
     @staticmethod
     def measure(data: Data) -> pd.DataFrame:
@@ -62,7 +63,7 @@ class Noise(Predictor):
 
 
 class Codec(Predictor):
-    entry = Entry("codec", "Codec and rate", "confound")
+    entry = confounds.CODEC
 
     @staticmethod
     def measure(data: Data) -> pd.DataFrame:
@@ -71,7 +72,7 @@ class Codec(Predictor):
 
 
 class AgeAndSex(Predictor):
-    entry = Entry("age_sex", "Age and sex", "confound")
+    entry = confounds.AGE_AND_SEX
 
     @staticmethod
     def measure(data: Data) -> pd.DataFrame:
@@ -80,7 +81,7 @@ class AgeAndSex(Predictor):
 
 
 class Rate(Predictor):
-    entry = Entry("rate", "Speaking rate", "baseline")
+    entry = Entry("rate", "Speaking rate", "baseline", place=20, phrase="speaking rate alone")
 
     @staticmethod
     def measure(data: Data) -> pd.DataFrame:
@@ -90,7 +91,13 @@ class Rate(Predictor):
 class Warping(Predictor):
     """The distance of a speaker's encoded frames from those of controls who say the same."""
 
-    entry = Entry("warping", "Distance from the controls", "baseline")
+    entry = Entry(
+        "warping",
+        "Distance from the controls",
+        "baseline",
+        place=30,
+        phrase="the distance from the controls alone",
+    )
 
     @staticmethod
     def measure(data: Data) -> pd.DataFrame:

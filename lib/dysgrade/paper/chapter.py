@@ -11,9 +11,8 @@ from dysgrade.paper.document import SYNTHETIC, Block, Bullets, Heading, Paragrap
 from dysgrade.paper.figures import scores
 from dysgrade.paper.figures.front_end import front_end_panel
 from dysgrade.paper.figures.style import PAGE_WIDTH, as_svg
-from dysgrade.paper.names import NETWORK
 from dysgrade.paper.results import Results
-from dysgrade.paper.tables import audit
+from dysgrade.paper.tables import ablations, audit
 from dysgrade.paper.tables import models as tables
 from dysgrade.paper.tables.published import against_published
 
@@ -29,6 +28,7 @@ class Chapter:
 
 
 def write_chapter(results: Results) -> Chapter:
+    """A run's section, its appendix and its figure of the front end."""
     heading = Heading(results.title, 2)
     body = [
         heading,
@@ -63,8 +63,7 @@ def _models(results: Results) -> Iterator[Block]:
     if len(curve := results.table("prompt_curve.csv")):
         caption = "dysgrade's error when a held-out speaker is graded from fewer prompts."
         yield _picture(results, "prompts", caption, partial(scores.prompt_curve, curve=curve), 1.7)
-    yield tables.fusion_table(results)
-    yield tables.hyb_dysnet_table(results)
+    yield from ablations.ablation_tables(results)
 
 
 def _scores(results: Results, models: list[str]) -> Picture:
@@ -79,9 +78,10 @@ def _scores(results: Results, models: list[str]) -> Picture:
 
 
 def _confusions(results: Results, models: list[str]) -> Picture:
-    """Per speaker, and per utterance for the originals' models of utterances."""
+    """Per speaker, and per utterance for the models that have an ablation table."""
     panels = [(model, "speaker") for model in models]
-    panels += [(m, "utterance") for m in ("fusion", "hyb_dysnet") if results.scores(m, "utterance")]
+    ablated = [whole.name for whole in ablations.ablations_of(results)]
+    panels += [(model, "utterance") for model in ablated if results.scores(model, "utterance")]
     caption = "Confusion matrices, averaged over repeats and shaded by the share of the true class."
     draw = partial(scores.confusions, results=results, panels=panels)
     longest = min(max(map(len, results.classes)), scores.LONGEST_TICK)
@@ -92,23 +92,23 @@ def _confusions(results: Results, models: list[str]) -> Picture:
 def _network(results: Results) -> Iterator[Block]:
     status = results.record("network/status.json")
     yield Paragraph(prose.network(status))
-    yield tables.network_table(results, status)
+    yield ablations.network_table(results, status)
     curves = results.table("network/curves.csv")
-    if len(curves) and (model := _network_shown(curves)):
+    if len(curves) and (model := _network_shown(results, curves)):
         draw = partial(scores.learning_curves, curves=curves[curves["model"] == model])
         caption = f"Learning curves of {model}: each fold in grey, and their mean."
         yield _picture(results, "network-curves", caption, draw, 1.8)
     gates = results.table("network/gates.csv")
-    if len(gates) and (model := _network_shown(gates)):
+    if len(gates) and (model := _network_shown(results, gates)):
         weights = gates[gates["model"] == model].drop(columns="model").set_index("label")
         draw = partial(scores.gate_weights, gates=weights.dropna(axis=1))
         caption = f"Gate weights of {model} on the held-out utterances of each class."
         yield _picture(results, "network-gates", caption, draw, 0.8 + 0.18 * len(weights))
 
 
-def _network_shown(table: pd.DataFrame) -> str:
+def _network_shown(results: Results, table: pd.DataFrame) -> str:
     """The full network, or else the first ablation that was trained."""
-    return next((model for model in NETWORK if model in set(table["model"])), "")
+    return next((entry.name for entry in results.network if entry.name in set(table["model"])), "")
 
 
 def _audit(results: Results) -> Iterator[Block]:
@@ -126,7 +126,7 @@ def _details(results: Results) -> Iterator[Block]:
         yield tables.per_class_table(results, level)
     yield audit.sex_table(results)
     yield tables.exploratory_table(results)
-    yield tables.hyb_dysnet_table(results, official=True)
+    yield from ablations.ablation_tables(results, official=True)
     yield tables.choices_table(results)
     yield from _recognisers(results)
 

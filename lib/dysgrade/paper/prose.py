@@ -1,13 +1,12 @@
 """The paper's sentences about a run. Every number in them comes from its result files."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
-from dysgrade.evaluation.summary import EXPLORATORY
 from dysgrade.evaluation.titles import METRIC_TITLES
 from dysgrade.paper.document import SYNTHETIC, count, counted, estimate, listed, number, sentence
-from dysgrade.paper.names import GRADERS, title_of
-from dysgrade.paper.results import Results
+from dysgrade.paper.results import MAJORITY, Results
 from dysgrade.paper.tables.models import leading_models
 
 
@@ -19,10 +18,10 @@ def abstract(results: Results) -> str:
     metric = "pearson" if about["has_scores"] else "auroc"
     speakers = counted(scores["n"], "speaker")
     population = SYNTHETIC if results.synthetic else about["population"]
-    faults = listed([title_of(name).lower() for name in results.audit.get("faults", [])])
+    faults = listed([results.title_of(name).lower() for name in results.audit.get("faults", [])])
     return (
         f"{results.title}: on {speakers} ({population}),"
-        f" {_named(headline)} reaches macro-F1 {estimate(scores, 'macro_f1')} and"
+        f" {results.in_prose(headline)} reaches macro-F1 {estimate(scores, 'macro_f1')} and"
         f" {METRIC_TITLES[metric]} {estimate(scores, metric)}"
         f"{f', but the audit flags {faults}' if faults else ''}."
     )
@@ -58,9 +57,9 @@ def corpus(results: Results) -> str:
 def notes(results: Results) -> list[str]:
     """What the stages skipped or repaired, and why."""
     found = list(results.corpus["notes"])
-    for model in (*GRADERS, EXPLORATORY):
-        if skipped := results.record(f"skipped/{model}.json"):
-            found.append(f"The model {model} is skipped: {skipped['reason']}")
+    for path in sorted(results.folder.glob("skipped/[!.]*.json")):
+        if reason := results.record(f"skipped/{path.name}").get("reason"):
+            found.append(f"'{path.stem}' is skipped: {reason}")
     reference = results.record("reference.json")
     if reference.get("reason") and results.corpus["speech"] == "prompts":
         found.append(f"No control reference is used: {reference['reason']}")
@@ -76,7 +75,7 @@ def outcome(results: Results) -> str:
     headline = results.corpus["headline"]
     parts = [] if results.scores(headline) else [f"The headline model, {headline}, has no results."]
     parts += [_performance(results, model) for model in leading_models(results)]
-    if majority := results.scores("majority"):
+    if majority := results.scores(MAJORITY):
         parts.append(
             f"Always naming the largest class gives accuracy {number(majority['accuracy'])} and"
             f" macro-F1 {number(majority['macro_f1'])}."
@@ -90,7 +89,7 @@ def _performance(results: Results, model: str) -> str:
     right = count(round(scores["accuracy"] * scores["n"], 1))
     role = "The headline model" if model == results.corpus["headline"] else "This archive's model"
     text = (
-        f"{role}, {_named(model)}, grades {right} of {counted(scores['n'], 'speaker')}"
+        f"{role}, {results.in_prose(model)}, grades {right} of {counted(scores['n'], 'speaker')}"
         f" correctly, with macro-F1 {estimate(scores, 'macro_f1')}{repeats}."
     )
     if results.corpus["has_scores"] and scores["interval_coverage"] is not None:
@@ -100,10 +99,6 @@ def _performance(results: Results, model: str) -> str:
             f" cover is {estimate(scores, 'interval_coverage')}."
         )
     return text
-
-
-def _named(model: str) -> str:
-    return title_of(model).replace("AAF-Lite, ", "AAF-Lite's ")
 
 
 def network(status: Mapping[str, Any]) -> str:
@@ -129,6 +124,8 @@ def settings(results: Results) -> str:
     )
     if encoders:
         text += f" The run uses {listed(encoders)}."
-    if boosting := frozen["settings"].get("hyb_dysnet"):
-        text += f" Hyb-DysNet boosts for {counted(boosting['rounds'], 'round')}."
+    for entry in results.with_role("grader"):
+        if isinstance(own := frozen["settings"].get(entry.name), dict):
+            values = [f"{key} = {json.dumps(value)}" for key, value in own.items()]
+            text += f" {entry.title} runs with {listed(values)}."
     return text

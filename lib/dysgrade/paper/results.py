@@ -6,11 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from dysgrade.archive.files import read_csv, read_json
-from dysgrade.errors import UserError
+from dysgrade.evaluation.confounds import CONFOUNDS
+from dysgrade.evaluation.index import Entry, Role, read_index, read_predictions, read_result
 from dysgrade.evaluation.summary import summarise
 from dysgrade.paper.stamp import audit_is_outdated
 from dysgrade.studies.loading import PUBLIC_RUNS
+
+# The two that the prose speaks of. All else that the paper knows of a model is in the index.
+OURS, MAJORITY = "dysgrade", "majority"
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class Results:
     folder: Path
     corpus: dict[str, Any]
     frozen: dict[str, Any]
+    entries: dict[str, Entry]  # by name, the network's and the audit's included
+    network: list[Entry]  # all that were started, the whole network first
     predictions: dict[str, pd.DataFrame]  # of the models, the network's included
     summary: dict[str, Any]
 
@@ -43,6 +48,20 @@ class Results:
     def audit(self) -> dict[str, Any]:
         return self.summary["audit"] or {}
 
+    def title_of(self, model: str) -> str:
+        """What the paper calls a model. One that has no entry keeps its name."""
+        entry = self.entries.get(model) or CONFOUNDS.get(model)
+        return entry.title if entry else model
+
+    def in_prose(self, model: str) -> str:
+        """A title inside a sentence, where "System, part" reads as "System's part"."""
+        return self.title_of(model).replace(", ", "'s ", 1)
+
+    def with_role(self, *roles: Role, official: bool = False) -> list[Entry]:
+        """The entries with any of these roles that have a place in the tables, in their order."""
+        found = (e for e in self.entries.values() if e.role in roles and e.official == official)
+        return sorted((e for e in found if e.place is not None), key=lambda e: e.place or 0)
+
     def scores(self, model: str, level: str = "speaker") -> dict[str, Any]:
         """A model's or a baseline's metrics; empty if it has no rows at this level."""
         levels = self.summary["models"].get(model) or self.summary["baselines"].get(model)
@@ -50,35 +69,33 @@ class Results:
 
     def table(self, name: str) -> pd.DataFrame:
         """An optional result file; empty if its stage wrote none."""
-        return _read(self.folder / name) if (self.folder / name).is_file() else pd.DataFrame()
+        path = self.folder / name
+        return read_result(path) if path.is_file() else pd.DataFrame()
 
     def record(self, name: str) -> dict[str, Any]:
+        """An optional JSON file; empty if its stage wrote none."""
         return _optional_record(self.folder / name)
 
 
 def load_results(folder: Path, frozen: Path) -> Results:
-    corpus = _read(folder / "corpus.json")
-    models = _predictions(folder) | _predictions(folder / "network")
-    audit, baselines = _optional_record(folder / "audit.json"), _predictions(folder / "audit")
+    """A run's results with their summary. An outdated audit is left out."""
+    corpus = read_result(folder / "corpus.json")
+    models = read_predictions(folder) | read_predictions(folder / "network")
+    audit, baselines = _optional_record(folder / "audit.json"), read_predictions(folder / "audit")
     if audit_is_outdated(folder):
         print(f"  The audit of '{folder.name}' is outdated, and is left out. Run stage 8.")
         audit, baselines = {}, {}
-    summary = summarise(corpus, models, baselines, audit or None)
-    return Results(folder, corpus, _optional_record(frozen), models, summary)
-
-
-def _predictions(folder: Path) -> dict[str, pd.DataFrame]:
-    return {path.stem: _read(path) for path in sorted(folder.glob("predictions/[!.]*.csv"))}
+    network = sorted(read_index(folder / "network").values(), key=lambda e: (e.variant_of, e.name))
+    return Results(
+        folder,
+        corpus,
+        _optional_record(frozen),
+        {entry.name: entry for entry in (*models, *network, *baselines)},
+        network,
+        {entry.name: table for entry, table in models.items()},
+        summarise(corpus, models, baselines, audit or None),
+    )
 
 
 def _optional_record(path: Path) -> dict[str, Any]:
-    return _read(path) if path.is_file() else {}
-
-
-def _read(path: Path) -> Any:
-    try:
-        return read_csv(path) if path.suffix == ".csv" else read_json(path)
-    except ValueError:
-        raise UserError(
-            f"{path} is damaged. Restore it from git, or run its study again."
-        ) from None
+    return read_result(path) if path.is_file() else {}

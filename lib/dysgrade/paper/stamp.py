@@ -18,7 +18,7 @@ PDF = "paper.pdf"
 NOT_READ = ("provenance.json", "model.json")
 
 
-def inputs_key(results: Sequence[Path], frozen: Sequence[Path], code: Code) -> str:
+def inputs_key(results: Sequence[Path], frozen: Sequence[Path], *code: Code) -> str:
     """The key of the paper that `code` makes of these result folders and frozen files."""
     digests = {
         f"{folder.name}/{path.relative_to(folder).as_posix()}": digest_of(path)
@@ -27,7 +27,7 @@ def inputs_key(results: Sequence[Path], frozen: Sequence[Path], code: Code) -> s
         if path.suffix in (".csv", ".json") and path.name not in NOT_READ
     }
     digests |= {path.name: digest_of(path) for path in frozen if path.is_file()}
-    return key_of(digests, code_key(code), list(map(audit_is_outdated, results)))
+    return key_of(digests, code_key(*code), list(map(audit_is_outdated, results)))
 
 
 def audit_is_outdated(results: Path) -> bool:
@@ -41,7 +41,7 @@ def audit_is_outdated(results: Path) -> bool:
 
 
 def is_current(folder: Path, key: str) -> bool:
-    """The key matches, and no file of the paper was edited or lost."""
+    """Whether the key matches, and no file of the paper was edited or lost."""
     stamp = _read(folder)
     return stamp["key"] == key and all(
         (folder / name).is_file() and digest_of(folder / name) == digest
@@ -68,6 +68,7 @@ def written(folder: Path) -> list[str]:
 
 
 def digests_in(draft: Path) -> dict[str, str]:
+    """The digest of each file, by its name in the folder."""
     paths = sorted(path for path in draft.rglob("*") if path.is_file())
     return {path.relative_to(draft).as_posix(): digest_of(path) for path in paths}
 

@@ -20,7 +20,7 @@ from dysgrade.paper.figures.style import as_svg
 from dysgrade.paper.results import Results
 from dysgrade.paper.tables.formats import as_frame, as_latex
 from dysgrade.paper.tables.models import overview
-from dysgrade.paper.tables.published import published_claims
+from dysgrade.paper.tables.published import CORPORA, published_claims
 
 TEMPLATES = Path(__file__).with_name("templates")
 FIGURE_FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
@@ -75,6 +75,7 @@ def _facts(studies: Sequence[Results]) -> dict[str, Any]:
         "abstract": " ".join(filter(None, map(prose.abstract, studies))),
         "citations": list(filter(None, citations)),
         "confidence": f"{CONFIDENCE:.0%}",
+        "published_corpora": CORPORA,
         "resamples": count(RESAMPLES),
         "studies": [
             {"synthetic": study.synthetic, "title": study.title}

@@ -8,6 +8,7 @@ import pandas as pd
 from dysgrade.archive import guard
 from dysgrade.archive.files import read_csv, read_json
 from dysgrade.errors import UserError, some
+from dysgrade.evaluation.index import prediction_files
 from dysgrade.evaluation.intervals import paired_difference
 from dysgrade.evaluation.metrics import score_table
 
@@ -15,6 +16,7 @@ METRICS = ("accuracy", "macro_f1", "auroc", "pearson")
 
 
 def compare_runs(out: Path, a: str, b: str) -> Iterator[str]:
+    """Lines on how run `b` differs from run `a`, in settings, speakers and results."""
     first, second = (_frozen(out, name) for name in (a, b))
     for section in ("settings", "model_revisions", guard.EXTRA):
         if section not in first and section not in second:
@@ -40,8 +42,13 @@ def _frozen(out: Path, name: str) -> dict:
     return frozen
 
 
+def _tables(run: Path) -> dict[str, Path]:
+    folders = (run, run / "network", run / "audit")
+    return {entry.name: path for own in folders for entry, path in prediction_files(own).items()}
+
+
 def _compare_results(a: Path, b: Path, seed: int) -> Iterator[str]:
-    first, second = ({p.stem: p for p in run.glob("**/predictions/*.csv")} for run in (a, b))
+    first, second = _tables(a), _tables(b)
     for run, own, other in ((a, first, second), (b, second, first)):
         if only := sorted(own.keys() - other.keys()):
             yield f"only in {run.name}: {some(only)}"

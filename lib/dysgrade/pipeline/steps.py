@@ -110,4 +110,4 @@ class Step:
             write_bytes(self.run.stores / name, content)
         digests = {name: digest_of(results / name) for name in files}
         own = {"key": key_of(inputs), "inputs": inputs, "files": digests, "facts": products.facts}
-        write_store(self.store, products.rows, self.run.header | own)
+        write_store(self.store, products.rows, self.run.header | own | {"kept": [*products.kept]})

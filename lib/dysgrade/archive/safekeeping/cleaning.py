@@ -95,7 +95,8 @@ def _unused_steps(out: Path, folder: Path, is_current: bool) -> Iterator[Path]:
         if not is_current or (names and not any((results / name).exists() for name in names)):
             yield store
     if not is_current:
-        left = (folder / name for name in (ownership.FITS, usage.USES, usage.CORPUS_PATH))
+        yield from ownership.fits_in(folder)
+        left = (folder / name for name in (usage.USES, usage.CORPUS_PATH))
         yield from (path for path in left if path.exists())
 
 

@@ -26,9 +26,19 @@ from dysgrade.studies.settings import Study
 REDUCED_BY_PCA = ("learned", "segmental")
 WIDEST_WITHOUT_PCA = 64  # for a researcher's own branch
 
-WHOLE = Entry("fusion", "AAF-Lite, fusion")
-CHOSEN_SUBSET = WHOLE.variant("chosen", "AAF-Lite, chosen subset", "selection")
-CHOSEN_BRANCH = WHOLE.variant("best_branch", "AAF-Lite, chosen branch", "selection")
+WHOLE = Entry("fusion", "AAF-Lite, fusion", place=20)
+CHOSEN_SUBSET = WHOLE.variant(
+    "chosen",
+    "AAF-Lite, chosen subset",
+    "selection",
+    phrase="the subset that the inner folds choose",
+)
+CHOSEN_BRANCH = WHOLE.variant(
+    "best_branch",
+    "AAF-Lite, chosen branch",
+    "selection",
+    phrase="the single branch that the inner folds choose",
+)
 
 # For one outer fold: each branch's chosen setting, and its probabilities for every row.
 Chosen = dict[str, tuple[str, np.ndarray]]

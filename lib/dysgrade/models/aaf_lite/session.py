@@ -22,7 +22,7 @@ SCORE_SETS = (("exact",), ("cer",), ("nll_char",), ("exact", "cer"))
 class SessionNested(Method):
     """The inner folds choose among the recognisers' scores."""
 
-    entry = Entry("session_nested", "AAF-Lite, session model")
+    entry = Entry("session_nested", "AAF-Lite, session model", place=10)
     grades = (PromptedSpeech,)
     in_workers = False
 

@@ -24,7 +24,7 @@ from dysgrade.models.submission import submission
 
 
 class Dysgrade(Method):
-    entry = Entry("dysgrade", "dysgrade")
+    entry = Entry("dysgrade", "dysgrade", place=100)
     runs_official_split = True
 
     def __init__(self, data: Data) -> None:

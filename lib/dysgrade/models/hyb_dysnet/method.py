@@ -21,15 +21,15 @@ from dysgrade.studies.settings import Study
 if TYPE_CHECKING:
     from dysgrade.models.hyb_dysnet.ensemble import Ensemble
 
-WHOLE = Entry("hyb_dysnet", "Hyb-DysNet")
+WHOLE = Entry("hyb_dysnet", "Hyb-DysNet", place=50)
 PARTS = {
     "egemaps": "the eGeMAPS stream",
     "encoder": "the encoder stream",
     "spectral": "the spectral stream",
     "extra": "the extra stream",
-    "xgboost": "the XGBoost voter",
     "lightgbm": "the LightGBM voter",
     "logistic": "the logistic voter",
+    "xgboost": "the XGBoost voter",
 }
 
 
@@ -136,7 +136,8 @@ def _training(data: Data, x: np.ndarray) -> _Training:
 
 
 def _without(part: str) -> Entry:
-    return WHOLE.variant(f"without_{part}", f"Without {PARTS[part]}", "ablation")
+    entry = WHOLE.variant(f"without_{part}", f"Without {PARTS[part]}", "ablation")
+    return replace(entry, place=list(PARTS).index(part))
 
 
 def _fold(

@@ -2,7 +2,7 @@
 
 from dysgrade.evaluation.index import Entry
 
-WHOLE = Entry("gated_fusion", "Gated-fusion network")
+WHOLE = Entry("gated_fusion", "Gated-fusion network", place=30, phrase="the gated-fusion network")
 ABLATIONS = {
     "ab1_wav2vec2_only": "ab1: learned branch alone",
     "ab2_acoustic_only": "ab2: segmental + suprasegmental",

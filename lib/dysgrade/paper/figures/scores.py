@@ -11,8 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from dysgrade.evaluation.titles import METRIC_TITLES
 from dysgrade.paper.document import SYNTHETIC, count, number
 from dysgrade.paper.figures.style import BLUE, FAINT, GREY, INK, ORANGE, RED, SHADES, label
-from dysgrade.paper.names import BASELINES, GRADERS, SELECTIONS, title_of
-from dysgrade.paper.results import Results
+from dysgrade.paper.results import OURS, Results
 
 MOST_NAMED_SPEAKERS = 20
 MOST_NUMBERED_CLASSES = 8
@@ -25,7 +24,9 @@ RECOGNISER_PLOTS = {
 
 
 def compared_models(results: Results) -> list[str]:
-    return [m for m in BASELINES | GRADERS if m not in SELECTIONS and results.scores(m)]
+    """The baselines and the whole models that have results."""
+    entries = [*results.with_role("baseline", "confound"), *results.with_role("grader")]
+    return [entry.name for entry in entries if results.scores(entry.name)]
 
 
 def key_metrics(results: Results) -> tuple[str, str]:
@@ -41,7 +42,7 @@ def headline(figure: Figure, studies: Sequence[Results]) -> None:
         models = compared_models(results)
         for axes, metric in zip((left, right), key_metrics(results), strict=True):
             _estimates(axes, results, models, metric)
-        left.set_yticks(range(len(models)), map(title_of, models))
+        left.set_yticks(range(len(models)), map(results.title_of, models))
         left.set_ylim(len(models) - 0.4, -0.6)
         _study_title(left, results)
 
@@ -66,7 +67,9 @@ def _estimates(axes: Axes, results: Results, models: list[str], metric: str) -> 
     """A value below zero is an arrow at the axis."""
     for row, model in enumerate(models):
         scores = results.scores(model)
-        colour = GREY if model in BASELINES else BLUE if model == "dysgrade" else ORANGE
+        colour = (
+            BLUE if model == OURS else ORANGE if results.entries[model].role == "grader" else GREY
+        )
         if (value := scores[metric]) is not None:
             interval = scores["intervals"][metric] or [value, value]
             axes.plot(interval, [row, row], color=colour, solid_capstyle="butt")
@@ -92,7 +95,7 @@ def speaker_scores(figure: Figure, results: Results, models: Sequence[str]) -> N
         axes.plot(x[~right], rows["score"][~right], "x", color=RED)
         if len(rows) <= MOST_NAMED_SPEAKERS:
             _name_points(axes, rows["speaker"][~right], x[~right], rows["score"][~right])
-        axes.set(title=title_of(model), ylabel="Held-out score")
+        axes.set(title=results.title_of(model), ylabel="Held-out score")
 
 
 def _name_points(axes: Axes, names: pd.Series, xs: np.ndarray, ys: pd.Series) -> None:
@@ -144,7 +147,7 @@ def confusions(figure: Figure, results: Results, panels: Sequence[tuple[str, str
             colour = "white" if shares[row, column] > 0.5 else INK if cell else GREY
             axes.text(column, row, count(cell), ha="center", va="center", color=colour, size=6.5)
         _class_ticks(axes, results.classes)
-        axes.set(title=f"{title_of(model)}\nper {level}", xlabel="Decision")
+        axes.set(title=f"{results.title_of(model)}\nper {level}", xlabel="Decision")
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
     all_axes[0].set_yticks(range(size), [label(name, LONGEST_TICK) for name in results.classes])

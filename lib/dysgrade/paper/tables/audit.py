@@ -4,12 +4,11 @@ from dysgrade.evaluation.findings import UNTESTABLE, untested_confounds
 from dysgrade.evaluation.summary import LEVELS
 from dysgrade.evaluation.titles import METRIC_TITLES
 from dysgrade.paper.document import UNDEFINED, Column, Table, count, number, with_interval
-from dysgrade.paper.names import title_of
 from dysgrade.paper.results import Results
 
 
 def permutation_table(results: Results) -> Table:
-    """The confounds, which alone get Holm's correction and a verdict, then the models."""
+    """The tests of the confounds, which alone get a verdict, and then those of the models."""
     if audit := results.audit:
         untested = {name: {"untestable": why} for name, why in untested_confounds(audit).items()}
         tests = audit["confounds"] | untested | audit["permutation_tests"]
@@ -24,7 +23,7 @@ def permutation_table(results: Results) -> Table:
         [Column("Predictor", "text"), *map(Column, titles), Column("Verdict", "text")],
         [
             [
-                title_of(name),
+                results.title_of(name),
                 number(test["statistic"]),
                 number(test.get("null_mean")),
                 count(test.get("permutations")),
@@ -33,7 +32,7 @@ def permutation_table(results: Results) -> Table:
                 verdicts[test.get("flagged")],
             ]
             if not test.get("untestable")
-            else [title_of(name), *[UNDEFINED] * len(titles), UNTESTABLE]
+            else [results.title_of(name), *[UNDEFINED] * len(titles), UNTESTABLE]
             for name, test in tests.items()
         ],
     )
@@ -44,7 +43,7 @@ def paired_table(results: Results) -> Table:
     levels = [level for level in LEVELS if any(entry["level"] == level for entry in paired)]
     rows, previous = [], None
     for entry in paired:
-        pair = [title_of(entry["a"]), title_of(entry["b"]), count(entry["repeats"])]
+        pair = [results.title_of(entry["a"]), results.title_of(entry["b"]), count(entry["repeats"])]
         difference = with_interval(entry["difference"], [entry["low"], entry["high"]], signed=True)
         difference = UNTESTABLE if entry.get("untestable") else difference
         by_level = [difference if level == entry["level"] else "" for level in levels]

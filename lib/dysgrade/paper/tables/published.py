@@ -22,7 +22,6 @@ from dysgrade.paper.document import (
     listed,
     number,
 )
-from dysgrade.paper.names import OFFICIAL, title_of
 from dysgrade.paper.results import Results
 
 CORPORA = {"aaf": "UA-Speech", "hyb_dysnet": "SAND"}
@@ -141,8 +140,7 @@ def _triple(ours: float | None, published: str, decimals: int) -> list[str]:
 
 
 def _title(row: Any) -> str:
-    title = title_of(row["model"].removesuffix(OFFICIAL).removesuffix("_test"))
-    return f"{title} ({row['remark']})" if row["remark"] else title
+    return f"{row['title']} ({row['remark']})" if row["remark"] else row["title"]
 
 
 def _published() -> list[Any]:

@@ -90,6 +90,8 @@ resample to both models.
 The *audit* runs the same folds on what should not predict the class: the non-speech parts, the
 noise level, the codec and sample rate, and age and sex. Each is judged against its own permutation
 null, with Holm's correction. One that hardly varies, that few speakers have, or whose best possible
-result would not be significant cannot be tested, and is not ruled out. Speaking rate is a fair baseline and not a fault. The session model
+result would not be significant cannot be tested, and is not ruled out. Speaking rate is a fair
+baseline and not a fault. So is the _distance from the controls_: that of a recording's encoded frames,
+after time warping, from those of controls who say the same prompt. The session model
 and dysgrade get a p-value by repeating the whole nested procedure with labels shuffled between
 speakers. The fusion and Hyb-DysNet get one permuted run and no p-value.

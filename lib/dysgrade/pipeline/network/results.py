@@ -50,13 +50,14 @@ def write_results(plan: Plan) -> dict[str, dict[str, Any]]:
     recorded = read_json(folder / "status.json") if (folder / "status.json").exists() else {}
     # The settings are frozen, so an earlier complete result stands until a new one is complete.
     models = [m for m in status if status[m]["complete"] or not recorded.get(m, {}).get("complete")]
+    for model in models:
+        for path, listed in index_file(model, [ENTRIES[model]]).items():
+            write_json(folder / path, listed)
     gates = []
     for model in (model for model in models if status[model]["complete"]):
         rows = [row for fold in plan.splits for row in read_store(plan.outputs(model, fold))]
         table = _predictions(plan, list(plan.splits), rows)
         write_csv(folder / "predictions" / f"{model}.csv", table)
-        for path, listed in index_file(model, [ENTRIES[model]]).items():
-            write_json(folder / path, listed)
         if VARIANTS[model].gate:
             gates += _gates(plan, model, table.truth[table.level == "utterance"].to_numpy(), rows)
     curves = [
