@@ -71,11 +71,11 @@ def index_file(method: str, entries: Iterable[Entry]) -> dict[str, list[dict[str
 
 def read_index(folder: Path) -> dict[str, Entry]:
     """A folder's entries, by name. A network that is still in training has one, and no table."""
-    entries = []
+    entries: list[Entry] = []
     for path in sorted(folder.glob("index/[!.]*.json")):
         try:
             entries += map(_entry, read_json(path))
-        except (ValueError, TypeError, AttributeError):
+        except (ValueError, TypeError):
             raise _damaged(path) from None
     # Version 0.1 wrote no index, and its tables may lie beside newer ones.
     names = {path.stem for path in folder.glob("predictions/[!.]*.csv")}
@@ -111,7 +111,8 @@ def predictions_digest(folder: Path) -> str:
 
 
 def _entry(listed: dict[str, Any]) -> Entry:
-    return Entry(**listed | {"parts": tuple(listed.get("parts", ()))})
+    entry = Entry(**listed)
+    return replace(entry, parts=tuple(entry.parts))
 
 
 def _damaged(path: Path) -> UserError:
