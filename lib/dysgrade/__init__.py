@@ -6,15 +6,31 @@ from typing import TYPE_CHECKING, Any
 from dysgrade.errors import UserError
 
 if TYPE_CHECKING:
-    from dysgrade.assess.assessor import assess_arrays, assess_files, load_model, write_assessment
+    from dysgrade.assess.assessor import Assessor, assess_arrays, assess_files
+    from dysgrade.assess.loading import load_model
+    from dysgrade.assess.report.writing import write_assessment
 
-__all__ = ["UserError", "assess_arrays", "assess_files", "load_model", "write_assessment"]
+__all__ = [
+    "Assessor",
+    "UserError",
+    "assess_arrays",
+    "assess_files",
+    "load_model",
+    "write_assessment",
+]
+_MODULES = {
+    "Assessor": "dysgrade.assess.assessor",
+    "assess_arrays": "dysgrade.assess.assessor",
+    "assess_files": "dysgrade.assess.assessor",
+    "load_model": "dysgrade.assess.loading",
+    "write_assessment": "dysgrade.assess.report.writing",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that the command starts at once."""
-    if name in __all__:
-        return getattr(import_module("dysgrade.assess.assessor"), name)
+    if name in _MODULES:
+        return getattr(import_module(_MODULES[name]), name)
     raise AttributeError(f"module 'dysgrade' has no attribute '{name}'")
 
 

@@ -252,7 +252,7 @@ def test_a_passage_is_aligned_whole_and_speech_beyond_its_prompt_is_flagged(word
     once = np.concatenate([audio(path) for path in rows.path])
     passage, text = np.tile(once, 14), " ".join([*rows.text] * 14)
     assert len(passage) > 45 * RATE  # more than the encoder hears at once
-    assert len(arrays(passage, None, text=text).details[0]["tiers"]["words"]) == len(text.split())
+    assert len(arrays(passage, None, text=text).takes[0].tiers["words"]) == len(text.split())
     # In a language without a recogniser, since the random one babbles.
     found = arrays([passage, once], None, text=[text, "no"], language="de")
     assert ["far longer" in flags for flags in found.recordings["flags"]] == [False, True]
@@ -353,7 +353,7 @@ def test_importing_the_package_imports_nothing_heavy():
 def test_a_large_report_says_what_it_leaves_out(words, files, tmp_path, monkeypatch):
     for module in (content, assessment_page):
         monkeypatch.setattr(module, "MOST_DETAILED", 2)
-    monkeypatch.setattr(content, "MOST_SKETCHES", 2)
+    monkeypatch.setattr(content, "MOST_SPECTROGRAMS", 2)
     monkeypatch.setattr(assessment_page, "MOST_LISTED", 6)
     speakers = sorted(set(words.rows.speaker))[:3]
     page = assessment_page.page(files(words.manifest(tmp_path, speakers), words.model))

@@ -30,7 +30,8 @@ def add_options(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> None:
     from dysgrade.archive.safekeeping.outputs import check_outputs
     from dysgrade.assess.assessor import assess_files
-    from dysgrade.assess.report.assessment import OUTPUTS, summary, write_assessment
+    from dysgrade.assess.report.assessment import summary
+    from dysgrade.assess.report.writing import OUTPUTS, write_assessment
 
     check_outputs(options.out, OUTPUTS)  # before the slow part
     described = ("text", "task", "start", "end", "language", "checkpoint")

@@ -3,7 +3,7 @@ import parselmouth
 import pytest
 from parselmouth.praat import call
 
-from dysgrade.assess.inspection import letter_tiers
+from dysgrade.assess.kinds.prompts import letter_tiers
 from dysgrade.assess.report.textgrid import file_names, textgrid
 
 

@@ -20,7 +20,7 @@ def speech(rng, speakers, each=10, width=40):
 @pytest.mark.parametrize("seed", range(5))
 def test_new_speakers_of_the_same_kind_pass_and_a_far_group_does_not(seed):
     rng = np.random.default_rng(seed)
-    model = SimpleNamespace(envelopes=fit_regions(*speech(rng, 12), ["hidden"]))
+    model = SimpleNamespace(regions=fit_regions(*speech(rng, 12), ["hidden"]))
     new, _ = speech(rng, 30)
     assert strangeness(model, new).max() < 1
     assert strangeness(model, new + 15).min() > 1

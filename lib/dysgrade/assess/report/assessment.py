@@ -1,26 +1,18 @@
-"""What `assess` found, and the files and lines that it is written as."""
+"""What `assess` found, and the lines that say it."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from dysgrade.archive.files import DIGITS, write_bytes, write_csv, write_json
-from dysgrade.archive.safekeeping.outputs import private_outputs
-from dysgrade.assess.report.textgrid import file_names, textgrid
+from dysgrade.assess.records import Take
 from dysgrade.errors import some
 from dysgrade.evaluation.titles import METRIC_TITLES
 
-OUTPUTS = (
-    "report.html", "speakers.csv", "recordings.csv", "pathbench.csv", "agreement.json",
-    "assessment.txt", "textgrids",
-)  # fmt: skip
 CAUTION = "This is a research measure and not a diagnosis."
 MOST_PRINTED = 20
 # The report details this many speakers, and shares these spectrograms among them.
-MOST_DETAILED, MOST_SKETCHES, MOST_SKETCHES_EACH = 60, 120, 12
+MOST_DETAILED, MOST_SPECTROGRAMS, MOST_SPECTROGRAMS_EACH = 60, 120, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +25,11 @@ class Assessment:
     notes: tuple[str, ...]
     model: dict[str, Any] | None = field(repr=False)  # model.json, without its weights
     measures: dict[str, dict[str, Any]] = field(repr=False)  # name, unit and group, by column
-    details: list[dict[str, Any]] = field(repr=False)  # each recording's tiers, letters and sketch
+    takes: tuple[Take, ...] = field(repr=False)  # one for each row of `recordings`
 
 
 def trained_on(model: dict[str, Any] | None) -> str:
+    """The sentence on the model's training that goes with every grade, or ""."""
     if model is None:
         return ""
     training = model["trained_on"]
@@ -47,44 +40,14 @@ def trained_on(model: dict[str, Any] | None) -> str:
     )
 
 
-def sketches_for(position: int, speakers: int) -> int:
+def spectrograms_for(position: int, speakers: int) -> int:
     """How many spectrograms the report has room for, for the speaker at this position."""
-    share = MOST_SKETCHES // min(speakers, MOST_DETAILED)
-    return min(share, MOST_SKETCHES_EACH) if position < MOST_DETAILED else 0
-
-
-def write_assessment(assessment: Assessment, out: str | Path) -> None:
-    """Write the report, the tables and the TextGrids, where git ignores them."""
-    from dysgrade.assess.report.page import page
-
-    speakers, recordings = assessment.speakers, assessment.recordings
-    measured = np.flatnonzero(recordings["reason"] == "").tolist()
-    names = dict(zip(measured, file_names(recordings["recording"].iloc[measured]), strict=True))
-    with private_outputs(Path(out).expanduser(), OUTPUTS) as draft:
-        for index, name in names.items():
-            row = assessment.details[index]
-            text = textgrid(row["tiers"], float(np.nan_to_num(row["start"])), row["duration_s"])
-            write_bytes(draft / "textgrids" / name, text.encode())
-        write_csv(draft / "speakers.csv", speakers)
-        write_csv(
-            draft / "recordings.csv", recordings.assign(textgrid=pd.Series(names, dtype=object))
-        )
-        if assessment.model:
-            write_csv(draft / "pathbench.csv", _pathbench(speakers))
-        if assessment.agreement:
-            source = {"trained_on": trained_on(assessment.model)}
-            write_json(draft / "agreement.json", assessment.agreement | source, DIGITS)
-        write_bytes(draft / "assessment.txt", "\n".join([*summary(assessment), ""]).encode())
-        write_bytes(draft / "report.html", page(assessment).encode())
-
-
-def _pathbench(speakers: pd.DataFrame) -> pd.DataFrame:
-    """PathBench needs every speaker. "nan" reads as a number, where an empty cell does not."""
-    scores = ["nan" if np.isnan(x) else float(f"{x:.{DIGITS}g}") for x in speakers["score"]]
-    return pd.DataFrame({"speaker_id": speakers["speaker"], "score": scores})
+    share = MOST_SPECTROGRAMS // min(speakers, MOST_DETAILED)
+    return min(share, MOST_SPECTROGRAMS_EACH) if position < MOST_DETAILED else 0
 
 
 def summary(assessment: Assessment) -> list[str]:
+    """The lines that the command prints."""
     speakers, recordings = assessment.speakers, assessment.recordings
     lines = [_speaker_line(row) for row in speakers.head(MOST_PRINTED).to_dict("records")]
     if (rest := len(speakers) - MOST_PRINTED) > 0:
@@ -102,6 +65,7 @@ def summary(assessment: Assessment) -> list[str]:
 
 
 def agreement_basis(agreement: dict[str, Any]) -> str:
+    """A few sentences on which speakers the agreement rests on."""
     text = (
         "Speakers with a label or a score: {speakers}. Left out for lack of a grade: "
         "{without_grade}. Compared by class: {with_class}; with a score: {with_score}."

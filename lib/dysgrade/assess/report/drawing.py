@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from dysgrade.assess.records import Spectrogram, Take
+
 PADDING = 0.04  # of an axis, at each end
 PITCH_AXIS_HZ = 500.0
 JPEG_QUALITY = 60
@@ -52,23 +54,24 @@ def strip(
     }
 
 
-def spectrogram(recording: Mapping[str, Any]) -> dict[str, Any]:
-    sketch = recording["sketch"]
+def drawn(take: Take, spectrogram: Spectrogram) -> dict[str, Any]:
+    """A take's spectrogram as an image, with its pitch, its speech and its axis of time."""
     picture = io.BytesIO()
-    Image.fromarray(255 - sketch["darkness"][::-1]).save(picture, "JPEG", quality=JPEG_QUALITY)
-    first, seconds = sketch["start_s"], sketch["seconds"]
-    offset = float(np.nan_to_num(recording["start"]))
+    Image.fromarray(255 - spectrogram.darkness[::-1]).save(picture, "JPEG", quality=JPEG_QUALITY)
+    first, seconds = spectrogram.start_s, spectrogram.seconds
+    offset = float(np.nan_to_num(take.recording.start))
 
     def place(time: float) -> float:
         return round(min(100, max(0, 100 * (time - first) / seconds)), 1)
 
     times = ticks(offset + first, offset + first + seconds)
     return {
+        "take": take,
         "image": base64.b64encode(picture.getvalue()).decode(),
-        "pitch": _path(100 * sketch["pitch_s"] / seconds, sketch["pitch_hz"]),
-        "spans": [(place(start), place(end)) for start, end, _ in recording["tiers"]["speech"]],
+        "pitch": _path(100 * spectrogram.pitch_s / seconds, spectrogram.pitch_hz),
+        "spans": [(place(start), place(end)) for start, end, _ in take.tiers["speech"]],
         "ticks": [(place(time - offset), f"{time:g}") for time in times],
-        "seconds": seconds if seconds < recording["duration_s"] else None,
+        "seconds": seconds if seconds < take.duration_s else None,
     }
 
 

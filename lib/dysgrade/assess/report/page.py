@@ -8,9 +8,10 @@ from typing import Any
 
 import jinja2
 
+from dysgrade.assess.records import Take
 from dysgrade.assess.report import assessment as content
 from dysgrade.assess.report.assessment import MOST_DETAILED, Assessment
-from dysgrade.assess.report.drawing import PITCH_AXIS_HZ, number, spectrogram, strip
+from dysgrade.assess.report.drawing import PITCH_AXIS_HZ, drawn, number, strip
 
 WEAK = 0.5  # a letter's posterior along the forced alignment
 MOST_LISTED, MOST_LISTED_EACH = 2400, 200  # recordings in the report, and for one speaker
@@ -20,10 +21,11 @@ Row = dict[Any, Any]
 
 
 def page(assessment: Assessment) -> str:
+    """The report's HTML."""
     speakers = assessment.speakers.to_dict("records")
-    recordings, ranges = defaultdict(list), defaultdict(list)
-    for row in assessment.details:
-        recordings[row["speaker"]].append(row)
+    takes, ranges = defaultdict(list), defaultdict(list)
+    for take in assessment.takes:
+        takes[take.recording.speaker].append(take)
     for spread in assessment.ranges.to_dict("records"):
         ranges[spread["measure"]].append(spread | {"colour": _colour(spread["rank"])})
     detailed = speakers[:MOST_DETAILED]
@@ -36,7 +38,7 @@ def page(assessment: Assessment) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": number, "metric_rows": content.metric_rows}
+    environment.filters |= {"number": number, "marked": _marked, "metric_rows": content.metric_rows}
     return environment.get_template("assessment.html").render(
         found=assessment,
         model=assessment.model,
@@ -45,7 +47,7 @@ def page(assessment: Assessment) -> str:
         speakers=speakers,
         overview=list(assessment.measures.items())[:4],
         sections=[
-            _section(speaker, recordings[speaker["speaker"]], assessment.measures, ranges, most)
+            _section(speaker, takes[speaker["speaker"]], assessment.measures, ranges, most)
             for speaker in detailed
         ],
         pitch_axis=PITCH_AXIS_HZ,
@@ -57,7 +59,7 @@ def _colour(rank: int) -> str:
 
 
 def _section(
-    speaker: Row, recordings: list[Row], measures: Row, ranges: dict[str, list[Row]], most: int
+    speaker: Row, takes: list[Take], measures: Row, ranges: dict[str, list[Row]], most: int
 ) -> Row:
     rows = [
         measure | _against(speaker[key], ranges[key])
@@ -65,19 +67,19 @@ def _section(
         if isfinite(speaker[key])
     ]
     marks = [speaker[key] for key in ("score_low", "score", "score_high")]
-    prompts = [row for row in recordings if row.get("kind") == "prompts" and "tiers" in row]
-    doubts = [row for row in recordings if row.get("reason") or (row["flags"] and row["task"])]
+    prompts = [take for take in takes if take.transcript and not take.reason]
+    doubts = [take for take in takes if take.reason or (take.flags and not take.transcript)]
     if len(prompts) > most:
-        prompts.sort(key=lambda row: (not row["flags"], row["posterior"]))
+        prompts.sort(key=lambda take: (not take.flags, take.measures["posterior"]))
     return {
         "speaker": speaker,
         "score": strip(ranges["score"], marks, 8) if speaker["grade"] else None,
         "groups": [(name, list(own)) for name, own in groupby(rows, lambda row: row["group"])],
         "legend": _legend(rows),
-        "prompts": [row | {"marked": _marked(row.get("letters", ()))} for row in prompts[:most]],
+        "prompts": prompts[:most],
         "doubts": doubts[:most],
         "unlisted": len(prompts[most:]) + len(doubts[most:]),
-        "pictures": [row | spectrogram(row) for row in recordings if "sketch" in row],
+        "pictures": [drawn(take, take.spectrogram) for take in takes if take.spectrogram],
     }
 
 

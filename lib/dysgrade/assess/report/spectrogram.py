@@ -3,10 +3,11 @@
 import numpy as np
 import parselmouth
 
-from dysgrade.audio.clip import SAMPLE_RATE, Row
+from dysgrade.assess.records import Spectrogram
+from dysgrade.audio.clip import SAMPLE_RATE
 from dysgrade.audio.spectra import decibels
 
-LONGEST_S, LEAD_S = 10.0, 0.5  # of a longer recording, the start of its speech is drawn
+LONGEST_S, LEAD_S = 10.0, 0.5
 COLUMNS = 480
 WINDOW, TRANSFORM = 128, 256  # samples: wide-band, so that formants show
 RANGE_DB = 55.0
@@ -15,8 +16,8 @@ PITCH_POINTS = 160
 PRE_EMPHASIS = 0.95
 
 
-def sketch(audio: np.ndarray, speech_start_s: float) -> Row:
-    """`darkness` is (frequency from 0 to 8 kHz, time), from 0 to 255. Unvoiced pitch is NaN."""
+def spectrogram_of(audio: np.ndarray, speech_start_s: float) -> Spectrogram:
+    """The spectrogram of a recording or, if that is long, of the start of its speech."""
     longest = round(LONGEST_S * SAMPLE_RATE)
     first = max(0, min(round((speech_start_s - LEAD_S) * SAMPLE_RATE), len(audio) - longest))
     part = audio[first : first + longest]
@@ -29,10 +30,10 @@ def sketch(audio: np.ndarray, speech_start_s: float) -> Row:
     sound = parselmouth.Sound(part.astype(float), SAMPLE_RATE)
     pitch = sound.to_pitch(max(0.01, seconds / PITCH_POINTS), *PITCH_HZ)
     hertz = pitch.selected_array["frequency"]
-    return {
-        "darkness": (255 * (1 + (levels - levels.max()) / RANGE_DB).clip(0)).astype(np.uint8),
-        "start_s": first / SAMPLE_RATE,
-        "seconds": seconds,
-        "pitch_s": pitch.xs(),
-        "pitch_hz": np.where(hertz > 0, hertz, np.nan),
-    }
+    return Spectrogram(
+        darkness=(255 * (1 + (levels - levels.max()) / RANGE_DB).clip(0)).astype(np.uint8),
+        start_s=first / SAMPLE_RATE,
+        seconds=seconds,
+        pitch_s=pitch.xs(),
+        pitch_hz=np.where(hertz > 0, hertz, np.nan),
+    )

@@ -1,9 +1,12 @@
-"""The rows of an assessment as tables whose columns are the same whatever could be given."""
+"""The records of an assessment as tables whose columns are the same whatever could be given."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
+
+from dysgrade.assess.records import AssessedSpeaker, Take
+from dysgrade.corpora.records import speaker_row
 
 Rows = Sequence[dict[str, Any]]
 TEXT = (
@@ -12,22 +15,59 @@ TEXT = (
 )  # fmt: skip
 
 
-def speaker_table(rows: Rows, measures: Sequence[str], classes: Sequence[str]) -> pd.DataFrame:
+def speaker_table(
+    speakers: Sequence[AssessedSpeaker],
+    measures: Sequence[str],
+    classes: Sequence[str],
+    trained_on: str,
+) -> pd.DataFrame:
+    """The table of speakers.csv, with skewed measures still as logarithms."""
     return _table(
-        rows,
+        [_assessed_row(speaker) | {"trained_on": trained_on} for speaker in speakers],
         ["speaker", "grade", "score", "score_low", "score_high", *measures],
         [f"p_{name}" for name in classes],
         ["recordings", "label", "given_score", "control", "reason", "notes", "trained_on"],
     )
 
 
-def recording_table(rows: Rows, measures: Sequence[str]) -> pd.DataFrame:
+def recording_table(
+    takes: Sequence[Take], measures: Sequence[str], trained_on: str
+) -> pd.DataFrame:
+    """The table of recordings.csv."""
     return _table(
-        [row | {"flags": "; ".join(row.get("flags", ()))} for row in rows],
+        [_take_row(take) | {"trained_on": trained_on} for take in takes],
         ["recording", "speaker", "path", "start", "end", "text", "task", "heard", "score"],
         ["rate_hz", "duration_s", "speech_start_s", "speech_end_s", "snr_db", *measures],
         ["distance", "flags", "reason", "trained_on"],
     )
+
+
+def _assessed_row(assessed: AssessedSpeaker) -> dict[str, Any]:
+    verdict, grade = assessed.verdict, assessed.verdict.grade
+    return {
+        **speaker_row(assessed.speaker),
+        **assessed.measures,
+        **{f"p_{name}": p for name, p in grade.probabilities.items()},
+        "given_score": assessed.speaker.visit.score,
+        "grade": grade.name,
+        "score": grade.score,
+        "score_low": grade.low,
+        "score_high": grade.high,
+        "recordings": sum(not take.reason for take in assessed.takes),
+        "reason": verdict.reason,
+        "notes": " ".join(verdict.notes),
+    }
+
+
+def _take_row(take: Take) -> dict[str, Any]:
+    return {
+        **vars(take),
+        **vars(take.recording),
+        **take.measures,
+        "score": take.score,  # the model's, and not a listener's
+        "heard": take.transcript.heard if take.transcript else "",
+        "flags": "; ".join(take.flags),
+    }
 
 
 def _table(rows: Rows, *groups: Sequence[str]) -> pd.DataFrame:

@@ -48,7 +48,7 @@ def exported_model(
         class_ranges=[ranges_of(shown[ranks == rank]) for rank in range(len(dataset.classes))],
         control_ranges=ranges_of(shown[dataset.speakers.control]),
         grader=grader,
-        envelopes=_regions(method.regression, grader),
+        regions=_regions(method.regression, grader),
     )
 
 

@@ -3,14 +3,22 @@
 import json
 from typing import Annotated, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_validator
+from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, model_validator
 
 from dysgrade.errors import UserError, some
 from dysgrade.models.dysgrade.grader import Grader, groups_of
 from dysgrade.models.dysgrade.ranges import Ranges
 from dysgrade.models.dysgrade.training_region import TrainingRegion, block_of
 from dysgrade.studies.section import Section
-from dysgrade.studies.settings import EncoderPass, FrontEnd, Labels, Source, SpeechName, Study
+from dysgrade.studies.settings import (
+    EncoderPass,
+    FrontEnd,
+    Labels,
+    Language,
+    Source,
+    SpeechName,
+    Study,
+)
 
 FORMAT_VERSION = 1
 
@@ -19,7 +27,7 @@ class FeatureSettings(Section):
     """The settings of the study that a new speaker's features depend on."""
 
     speech: SpeechName
-    language: str
+    language: Language
     front_end: FrontEnd
     acoustics: tuple[str, ...]
     encoders: tuple[EncoderPass, ...]  # `checkpoint` is a Hub name or a folder's own name
@@ -52,6 +60,8 @@ class Performance(Section):
 
 
 class Model(Section):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     format_version: int = FORMAT_VERSION
     trained_on: Training
     features: FeatureSettings
@@ -64,13 +74,13 @@ class Model(Section):
     class_ranges: list[Ranges]
     control_ranges: Ranges
     grader: Annotated[Grader, Field(repr=False)]
-    # Where the training speech lies, by block. The name is the file format's.
-    envelopes: Annotated[dict[str, TrainingRegion], Field(repr=False)]
+    # Where the training speech lies, by block.
+    regions: Annotated[dict[str, TrainingRegion], Field(alias="envelopes", repr=False)]
 
     @property
     def blocks(self) -> set[str]:
         """Those that the grade or the check for strange speech reads."""
-        return {*map(block_of, self.grader.columns), *self.envelopes}
+        return {*map(block_of, self.grader.columns), *self.regions}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -89,7 +99,7 @@ class Model(Section):
 
 
 def parse_model(content: bytes, name: str) -> Model:
-    """`name` stands for the file in messages."""
+    """The model in a file's content. `name` stands for the file in messages."""
     way_on = "Give the model.json that a run wrote under results/<run>/."
     try:
         values = json.loads(content)

@@ -1,0 +1,1 @@
+"""What `assess` does differently for each kind of speech."""

@@ -1,0 +1,97 @@
+"""What `assess` needs of a kind of speech: to inspect its takes, and to put them to a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from dysgrade.assess.records import Take
+from dysgrade.audio.clip import SAMPLE_RATE, Row
+from dysgrade.features.feature_set import Reader
+from dysgrade.features.speech import Speech
+from dysgrade.models.dysgrade.model_file import Model
+from dysgrade.studies.settings import EncoderPass
+
+CLIPPED_SHARE = 0.01
+
+S = TypeVar("S", bound=Speech)
+
+
+@dataclass(frozen=True)
+class Kind(ABC, Generic[S]):
+    """The defaults suit a kind whose design has one row for all of a speaker's takes."""
+
+    speech_type: ClassVar[type[Speech]]
+    sound: ClassVar[str]  # what a `voiced` take holds, in a word
+
+    speech: S
+
+    @staticmethod
+    @abstractmethod
+    def graded_tasks(model: Model) -> Sequence[str]:
+        """The tasks that a model of this kind grades. That of a prompt is ""."""
+
+    @staticmethod
+    def recognises(encoder: EncoderPass, language: str) -> bool:
+        """Whether the encoder's recogniser has something to say of such takes."""
+        return False
+
+    def inspect(self, takes: Sequence[Take], read: Reader) -> list[Take]:
+        """The takes with their speech spans, measures, tiers and flags."""
+        spans = read(self.speech.spans, None)
+        described = self._describe(list(map(_with_span, takes, spans)), read)
+        return [
+            replace(take, flags=(*take.flags, "clipped"))
+            if span["clipped"] > CLIPPED_SHARE
+            else take
+            for take, span in zip(described, spans, strict=True)
+        ]
+
+    @abstractmethod
+    def _describe(self, takes: Sequence[Take], read: Reader) -> list[Take]:
+        """The takes, which have their spans, with all that only this kind can say of them."""
+
+    def refusal(self, model: Model, takes: Sequence[Take]) -> str:
+        """Why the model cannot grade these takes of its own tasks, or ""."""
+        return "" if any(take.voiced for take in takes) else f"no {self.sound} was found"
+
+    def lenience(self, model: Model, takes: Sequence[Take]) -> np.ndarray | float:
+        """The factor on the limit of distance, for each row of the design."""
+        return 1.0
+
+    def with_distances(self, takes: Sequence[Take], distances: np.ndarray) -> list[Take]:
+        """The takes, each with the distance of its row in the design, if it has one."""
+        return list(takes)
+
+    def with_scores(self, takes: Sequence[Take], scores: np.ndarray) -> list[Take]:
+        """The takes, each with the score of its row in the design, if it has one."""
+        return list(takes)
+
+    def notes(self, model: Model, takes: Sequence[Take]) -> Iterator[str]:
+        """Cautions on the grade that these takes give."""
+        yield from ()
+
+
+def table_of(takes: Sequence[Take]) -> pd.DataFrame:
+    """The takes as the `recordings` that a `Speech` reads."""
+    return pd.DataFrame([vars(take.recording) for take in takes])
+
+
+def named(tasks: Collection[str]) -> str:
+    """The tasks as a person reads them."""
+    return ", ".join(f"/{task}/" if task else "prompted speech" for task in tasks)
+
+
+def _with_span(take: Take, spans: Row) -> Take:
+    start, end = spans["tight_start"] / SAMPLE_RATE, spans["tight_end"] / SAMPLE_RATE
+    found = [] if spans["fallback"] else [(start, end, take.recording.task or "speech")]
+    return replace(
+        take,
+        speech_start_s=start,
+        speech_end_s=end,
+        snr_db=spans["snr_db"],
+        tiers={"speech": found},
+    )

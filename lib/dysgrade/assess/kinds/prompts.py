@@ -1,0 +1,125 @@
+"""Prompted speech, whose takes are each heard against a text and each given a score."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from dysgrade.assess.kinds.kind import Kind, table_of
+from dysgrade.assess.records import Intervals, Take, Transcript
+from dysgrade.audio.clip import Row
+from dysgrade.features.feature_set import Reader
+from dysgrade.features.prompted.speech import PromptedSpeech
+from dysgrade.features.recognisers.prompts import spoken_form
+from dysgrade.models.dysgrade.grader import groups_of
+from dysgrade.models.dysgrade.model_file import Model
+from dysgrade.studies.settings import EncoderPass
+
+FRAME_S = 0.02  # of the encoder
+# Ordinary speech has 10 to 15 letters a second.
+LONG_SPEECH_S, SLOWEST_LETTERS_PER_S = 2.0, 4.0
+SPARE_LETTERS = 10  # that may be heard beyond twice the prompt's
+RECOGNISED_ERRORS = 50.0  # %: with at most these, it is speech whatever the detector says
+# Means over fewer frames scatter more, so a short recording's limit grows, up to this factor.
+MOST_LENIENCE = 2.0
+OTHER_LENGTH = 3.0  # a factor, either way
+
+
+class Prompts(Kind[PromptedSpeech]):
+    speech_type = PromptedSpeech
+    sound = "speech"
+
+    @staticmethod
+    def graded_tasks(model: Model) -> Sequence[str]:
+        return ("",)
+
+    @staticmethod
+    def recognises(encoder: EncoderPass, language: str) -> bool:
+        return encoder.language == language
+
+    def refusal(self, model: Model, takes: Sequence[Take]) -> str:
+        if reason := super().refusal(model, takes):
+            return reason
+        recognisers = {encoder.name for encoder in model.features.encoders}
+        needs_scores = not recognisers.isdisjoint(groups_of(model.grader.columns))
+        unscored = [take.transcript.unscored for take in takes if take.transcript]
+        return unscored[0] if needs_scores and all(unscored) else ""
+
+    def lenience(self, model: Model, takes: Sequence[Take]) -> np.ndarray:
+        return np.sqrt(_shortness(model, takes)).clip(1, MOST_LENIENCE)
+
+    def with_distances(self, takes: Sequence[Take], distances: np.ndarray) -> list[Take]:
+        unlike = ("unlike the training speech",)
+        return [
+            replace(take, distance=share, flags=take.flags + unlike * bool(share > 1))
+            for take, share in zip(takes, distances, strict=True)
+        ]
+
+    def with_scores(self, takes: Sequence[Take], scores: np.ndarray) -> list[Take]:
+        return [replace(take, score=score) for take, score in zip(takes, scores, strict=True)]
+
+    def notes(self, model: Model, takes: Sequence[Take]) -> Iterator[str]:
+        shortness = np.median(_shortness(model, takes))
+        if max(shortness, 1 / shortness) > OTHER_LENGTH:
+            yield (
+                f"The speech is much {'shorter' if shortness > 1 else 'longer'} than the model's "
+                f"usual {model.trained_on.median_speech_s:.1f} s a recording, which can bias the "
+                "score beyond its interval."
+            )
+
+    def _describe(self, takes: Sequence[Take], read: Reader) -> list[Take]:
+        table = self.speech.recording_measures(table_of(takes), read)
+        measures = [dict(zip(table.columns, values, strict=True)) for values in table.to_numpy()]
+        return list(map(self._with_transcript, takes, measures, self._recognised(len(takes), read)))
+
+    def _recognised(self, count: int, read: Reader) -> list[Row]:
+        """The rows of the first recogniser that gave any scores."""
+        passes = [read(each, None) for each in self.speech.recognisers.values()]
+        scored = [rows for rows in passes if any(not row["reason"] for row in rows)]
+        reason = f"no recogniser knows the language '{self.speech.study.language}'"
+        return (scored or passes or [[{"heard": "", "reason": reason}] * count])[0]
+
+    def _with_transcript(self, take: Take, measures: dict[str, float], recognised: Row) -> Take:
+        transcript, tiers = Transcript(recognised["heard"], recognised["reason"]), take.tiers
+        language = self.speech.study.language
+        prompt = recognised.get("prompt") or spoken_form(take.recording.text, language)
+        if not transcript.unscored:
+            aligned = letter_tiers(prompt, recognised["letter_frames"], take.speech_start_s)
+            tiers = {**tiers, **aligned}
+            letters = tuple(zip(prompt, recognised["letter_scores"], strict=True))
+            transcript = replace(transcript, letters=letters)
+        voiced = bool(tiers["speech"] or measures["cer"] <= RECOGNISED_ERRORS)
+        take = replace(take, measures=measures, transcript=transcript, tiers=tiers, voiced=voiced)
+        return replace(take, flags=(*take.flags, *_doubts(take, transcript, len(prompt))))
+
+
+def letter_tiers(prompt: str, frames: np.ndarray, start_s: float) -> dict[str, Intervals]:
+    """The tiers of words and letters. CTC gives spikes, so each lasts until the next begins."""
+    if not frames.any():  # no alignment was possible
+        return {}
+    edges = start_s + FRAME_S * np.append(frames[:, 0], frames[-1, 1])
+    letters = list(zip(edges[:-1].tolist(), edges[1:].tolist(), prompt, strict=True))
+    runs = [list(run) for is_gap, run in groupby(letters, lambda x: x[2] == " ") if not is_gap]
+    return {
+        "words": [(run[0][0], run[-1][1], "".join(x[2] for x in run)) for run in runs],
+        "letters": [letter for run in runs for letter in run],
+    }
+
+
+def _doubts(take: Take, transcript: Transcript, letters: int) -> Iterator[str]:
+    if not take.voiced:
+        yield "no speech was found"
+    elif (
+        take.speech_s > LONG_SPEECH_S + letters / SLOWEST_LETTERS_PER_S
+        or len(transcript.heard) > 2 * letters + SPARE_LETTERS
+    ):
+        yield "far longer than its prompt: someone else may be talking"
+    if transcript.unscored:
+        yield transcript.unscored
+    elif "letters" not in take.tiers:
+        yield "too short to hold its prompt"
+
+
+def _shortness(model: Model, takes: Sequence[Take]) -> np.ndarray:
+    return model.trained_on.median_speech_s / np.array([take.speech_s for take in takes])

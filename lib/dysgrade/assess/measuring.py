@@ -1,0 +1,93 @@
+"""One speaker, from their recordings to their measures and their grade."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from dysgrade.assess.kinds.kind import Kind, table_of
+from dysgrade.assess.planning import Plan
+from dysgrade.assess.records import AssessedSpeaker, Take, Verdict
+from dysgrade.assess.refusals import judge, unfit_takes
+from dysgrade.assess.report.spectrogram import spectrogram_of
+from dysgrade.assess.sources import Decoder
+from dysgrade.audio.clip import SAMPLE_RATE, Clip
+from dysgrade.audio.sound import UnusableAudio, clip_of
+from dysgrade.corpora.records import Recording, Speaker
+from dysgrade.features.feature_set import Reader
+from dysgrade.features.in_memory import Measurements
+from dysgrade.models.dysgrade.model_file import Model
+
+Clips = Mapping[str, Clip]  # by the recording's ID
+
+
+def assess_speaker(
+    speaker: Speaker,
+    recordings: Sequence[Recording],
+    decode: Decoder,
+    plans: Sequence[Plan],
+    model: Model | None,
+    language: str,
+    most_spectrograms: int,
+) -> AssessedSpeaker:
+    """The speaker's takes, measures and verdict. `recordings` are in the manifest's order."""
+    takes, clips = _decode(recordings, decode, plans)
+    measures: dict[str, float] = {}
+    verdict = None
+    for plan in plans:
+        own = [take for take in takes.values() if not take.reason and plan.covers(take.recording)]
+        if not own:
+            continue
+        measured, read = _measure(plan.kind, own, clips)
+        takes |= _by_id(measured)
+        if kept := [take for take in measured if not take.reason]:
+            speech, table = plan.kind.speech, table_of(kept)
+            measures.update(speech.speaker_measures(table, read).iloc[0])
+            if plan.model and not unfit_takes(plan.model, language, kept):
+                verdict, judged = judge(plan.model, plan.kind, speech.design(table, read), kept)
+                takes |= _by_id(judged)
+    listed = _with_spectrograms([takes[name] for name in sorted(takes)], clips, most_spectrograms)
+    verdict = verdict or Verdict(reason=unfit_takes(model, language, listed))
+    return AssessedSpeaker(speaker, listed, measures, verdict)
+
+
+def _decode(
+    recordings: Sequence[Recording], decode: Decoder, plans: Sequence[Plan]
+) -> tuple[dict[str, Take], Clips]:
+    takes, clips = [], {}
+    for recording in recordings:
+        try:
+            if not any(plan.covers(recording) for plan in plans):
+                raise UnusableAudio("no prompt: neither a text nor a known task")
+            sound = decode(recording)
+        except UnusableAudio as error:
+            takes.append(Take(recording, reason=str(error)))
+        else:
+            clip = clips[recording.recording] = clip_of(sound, recording.text, recording.task)
+            seconds = len(clip.audio) / SAMPLE_RATE
+            takes.append(Take(recording, rate_hz=sound.rate, duration_s=seconds))
+    return _by_id(takes), clips
+
+
+def _measure(kind: Kind[Any], takes: Sequence[Take], clips: Clips) -> tuple[list[Take], Reader]:
+    """The takes of one kind, measured, and a reader with a row for each that has no `reason`.
+
+    This alone decides what is heard of a take. They arrive in the manifest's order, and are
+    sorted as a study sorts them, so that its batches and its values are the same.
+    """
+    takes = sorted(takes, key=lambda take: take.recording.recording)
+    read = Measurements([clips[take.recording.recording] for take in takes])
+    return kind.inspect(takes, read), read
+
+
+def _with_spectrograms(takes: Sequence[Take], clips: Clips, most: int) -> tuple[Take, ...]:
+    """Flagged takes are drawn first, since they are the ones to look at."""
+    chosen = sorted((take for take in takes if not take.reason), key=lambda take: not take.flags)
+    drawn = {
+        name: replace(take, spectrogram=spectrogram_of(clips[name].audio, take.speech_start_s))
+        for name, take in _by_id(chosen[:most]).items()
+    }
+    return tuple((_by_id(takes) | drawn).values())
+
+
+def _by_id(takes: Sequence[Take]) -> dict[str, Take]:
+    return {take.recording.recording: take for take in takes}
