@@ -28,7 +28,7 @@ def test_opensmile_installed_under_a_name_that_is_not_ascii(tmp_path):
     np.save(folder / "voice.npy", voice(1))
     script = """if True:
         import numpy as np, opensmile
-        from dysgrade.features.descriptors import Clip, egemaps
+        from dysgrade.features.voice.descriptors import Clip, egemaps
         assert not opensmile.__file__.isascii()
         np.save("values.npy", egemaps(Clip(np.load("voice.npy"), "", "a"))["values"])
     """

@@ -56,10 +56,10 @@ def test_it_agrees_with_a_run(check, tmp_path):
     status, said = check(rows, "--study", "words", "--set", ORDER)
     request = Request(load_study("words", settings), tmp_path / "out", tmp_path / "manifest.csv")
     with open_run(request) as run:
-        excluded = [f"  {row.path}: {row.reason}" for row in run.exclusions.itertuples()]
-        told = "\n".join([*run.notes, "2 would be excluded", *excluded])
+        excluded = [f"  {row.path}: {row.reason}" for row in run.dataset.exclusions.itertuples()]
+        told = "\n".join([*run.dataset.notes, "2 would be excluded", *excluded])
     assert status == 0
-    assert f"{len(run.manifest)} usable recordings" in said
+    assert f"{len(run.dataset.recordings)} usable recordings" in said
     assert told in said
 
 
