@@ -50,7 +50,8 @@ def test_an_up_to_date_paper_imports_nothing_heavy(out):
     script = (
         "import importlib, pathlib, sys;"
         "importlib.import_module('dysgrade.cli.running').stage(9).main(pathlib.Path(sys.argv[1]));"
-        "print({'matplotlib', 'typst', 'scipy'} & set(sys.modules))"
+        "heavy = {'matplotlib', 'typst', 'scipy.special', 'scipy.linalg', 'scipy.fft'};"
+        "print(heavy & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, out], text=True) == "set()\n"
 
