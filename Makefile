@@ -20,7 +20,7 @@ WORK_ARGS = $(STUDY_ARGS) $(call option,--data,DATA) $(call option,--name,NAME) 
 RUN_ARGS = $(strip $(if $(filter-out 0,$(call given,REFREEZE)),--refreeze)) $(WORK_ARGS)
 benchmark = PYTHONPATH=tests .venv/bin/python -m benchmarks.$1 $(call option,--data,DATA)
 
-.PHONY: all setup models test bench bench-profile bench-scale verify clean help
+.PHONY: all setup models test bench bench-profile bench-kernels bench-scale verify clean help
 .NOTPARALLEL:
 
 all: $(READY) ## run STUDY (default: both demos and every corpus under data/), then the paper
@@ -46,6 +46,9 @@ bench: $(READY) ## time this package beside its baselines (DATA= real recordings
 
 bench-profile: $(READY) ## where the time of those cases goes (DATA=)
 	@$(call benchmark,breakdown)
+
+bench-kernels: $(READY) ## what each of the encoder's own kernels gains (DATA=)
+	@$(call benchmark,kernels)
 
 bench-scale: $(READY) ## time whole runs on generated corpora, up to UA-Speech's size (CASES=)
 	@$(call benchmark,scale) $(call given,CASES)
