@@ -1,34 +1,48 @@
-"""Stage 4: one pass of each encoder, and each recogniser's scores against the prompt.
+"""Stage 4: one pass of each encoder, the scores against the prompt, and each take's attempt.
 
-The pass gives the statistics of the hidden states and the letters' posteriors together. A
-recording that a recogniser cannot score is counted, with the reason.
+The pass gives the statistics of the hidden states and the letters' posteriors together. These show
+where in a recording the attempt lies. A take that is trimmed is measured again, and one with no
+attempt is left out. Both are listed, as is a recording that a recogniser cannot score.
 """
 
 import pandas as pd
 
+from dysgrade.archive.files import read_csv
 from dysgrade.archive.products import Products
 from dysgrade.features.recognisers.columns import RECOGNISER_MEASURES
+from dysgrade.pipeline.attempts import attempts_step, find_attempts, stored_attempts
 from dysgrade.pipeline.run import Run
 from dysgrade.pipeline.steps import Step
 
 
 def main(run: Run) -> None:
-    recognisers = list(run.speech.recognisers.values())
-    for feature_set in (*map(run.speech.encoder_pass, run.study.encoders), *recognisers):
+    speech, attempts = run.speech, attempts_step(run)
+    recognisers = list(speech.recognisers.values())
+    for feature_set in (*map(speech.encoder_pass, run.study.encoders), *recognisers):
         run.shards.compute(feature_set)
+    for feature_set in speech.attempt_inputs:
+        run.shards.compute(feature_set)
+    attempts.update(find_attempts, reads=speech.attempt_inputs)
+    trimmed = stored_attempts(run).trimmed
+    for feature_set in speech.feature_sets:
+        trimmed.compute(feature_set)
+    if counts := read_csv(run.results / "attempts.csv").outcome.value_counts().to_dict():
+        print(f"  attempts.csv lists {', '.join(f'{n} {word}' for word, n in counts.items())}.")
     if recognisers:
-        Step(run, 4, "encoder").update(speaker_means, reads=recognisers)
+        Step(run, 4, "encoder").update(speaker_means, reads=recognisers, after=[attempts])
 
 
 def speaker_means(run: Run) -> Products:
-    means, reasons = [], {}
+    attempts, means, reasons = stored_attempts(run), [], {}
     for name, recogniser in run.speech.recognisers.items():
-        scores = pd.DataFrame(run.shards.read(recogniser, [*RECOGNISER_MEASURES, "reason"]))
+        scores = pd.DataFrame(attempts.read(recogniser, [*RECOGNISER_MEASURES, "reason"]))
         unscored = scores.pop("reason")
         for reason, count in unscored[unscored != ""].value_counts().items():
             print(f"  {name}: no recogniser scores for {count} recordings: {reason}")
         reasons[name] = unscored[0] if (unscored != "").all() else ""
         scores = scores[list(RECOGNISER_MEASURES)].assign(unscored=unscored != "")
-        means.append(scores.groupby(run.dataset.recordings.speaker).mean().add_prefix(f"{name}_"))
+        means.append(
+            scores.groupby(attempts.dataset.recordings.speaker).mean().add_prefix(f"{name}_")
+        )
     table = pd.concat(means, axis=1).reset_index()
     return Products({"recogniser.json": reasons, "recogniser.csv": table})

@@ -9,24 +9,28 @@ import pandas as pd
 from dysgrade.archive.products import Products
 from dysgrade.features.prompted.reference import referenced
 from dysgrade.models.aaf_lite.branches import branch_inputs, raw_branches
+from dysgrade.pipeline.attempts import attempts_step, stored_attempts
 from dysgrade.pipeline.inputs import data_of, reference_step
 from dysgrade.pipeline.run import Run
 from dysgrade.pipeline.warping import warping_distances
 
 
 def main(run: Run) -> None:
-    reference_step(run).update(relative_to_controls, reads=branch_inputs(run.speech))
+    reference_step(run).update(
+        relative_to_controls, reads=branch_inputs(run.speech), after=[attempts_step(run)]
+    )
 
 
 def relative_to_controls(run: Run) -> Products:
-    recordings = run.dataset.recordings
+    attempts = stored_attempts(run)
+    recordings = attempts.dataset.recordings
     recordings = recordings.assign(control=recordings.speaker.map(run.dataset.speakers.control))
     if reason := why_no_reference(run, recordings):
         print(f"  No control reference: {reason}.")
         return Products({"reference.json": {"used": False, "reason": reason}})
 
     prompts, control = recordings.prompt.to_numpy(), recordings.control.to_numpy()
-    matrices = {"warping": warping_distances(run, recordings)}
+    matrices = {"warping": warping_distances(attempts, recordings)}
     distances = pd.DataFrame({"dtw": matrices["warping"]})
     for branch, variants in raw_branches(data_of(run, branch_inputs(run.speech))).items():
         for variant, features in variants.items():

@@ -8,6 +8,7 @@ from dysgrade.archive.products import Products
 from dysgrade.models.catalogue import methods_of
 from dysgrade.models.cross_validation import cross_validate
 from dysgrade.models.method import Method, Skipped, skipped
+from dysgrade.pipeline.attempts import attempts_step
 from dysgrade.pipeline.inputs import data_of, reference_step, stored_folding
 from dysgrade.pipeline.run import Run
 from dysgrade.pipeline.steps import Step
@@ -15,12 +16,13 @@ from dysgrade.pipeline.steps import Step
 
 def main(run: Run) -> None:
     folds = stored_folding(run).stored()
+    attempts, reference = attempts_step(run), reference_step(run)
     for method in methods_of(run.study):
         Step(run, 6, method.entry.name).update(
             held_out_predictions,
             method,
             reads=method.inputs(run.speech),
-            after=[reference_step(run)] * method.reads_reference,
+            after=[attempts, *[reference] * method.reads_reference],
             settings=folds,
         )
 

@@ -5,6 +5,7 @@ Training resumes where it stopped, and a model gets predictions once all of its 
 """
 
 from dysgrade.errors import UserError, some
+from dysgrade.pipeline.attempts import stored_attempts
 from dysgrade.pipeline.inputs import stored_folding
 from dysgrade.pipeline.network.plan import make_plan
 from dysgrade.pipeline.network.results import write_results
@@ -15,7 +16,7 @@ def main(run: Run) -> None:
     if not (inputs := run.speech.network_inputs):
         print("  No network: it needs prompted speech, an encoder, and tracks among the acoustics.")
         return
-    plan, failures = make_plan(run, *inputs, stored_folding(run).repeats[0]), []
+    plan, failures = make_plan(stored_attempts(run), *inputs, stored_folding(run).repeats[0]), []
     if any(plan.waiting(model) for model in run.study.network.models):
         from dysgrade.pipeline.network.training import train
 

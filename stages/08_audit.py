@@ -8,16 +8,20 @@ other in pairs, and with the confounds regressed out.
 import platform
 from typing import Any
 
+import pandas as pd
+
 from dysgrade.archive.files import read_csv, read_json
 from dysgrade.archive.products import Products
 from dysgrade.archive.provenance import installation_digest, provenance
 from dysgrade.archive.stores import read_header
+from dysgrade.corpora.dataset import group_of
 from dysgrade.evaluation.index import predictions_digest, read_predictions
 from dysgrade.models.audit import audit_models
 from dysgrade.models.catalogue import methods_of
 from dysgrade.models.dysgrade.export import exported_model
 from dysgrade.models.dysgrade.method import Dysgrade, stored_grader
 from dysgrade.models.method import Method
+from dysgrade.pipeline.attempts import OUTCOMES, attempts_step
 from dysgrade.pipeline.inputs import data_of, manifest_step, reference_step, stored_folding
 from dysgrade.pipeline.run import Run
 from dysgrade.pipeline.steps import Step
@@ -25,7 +29,7 @@ from dysgrade.pipeline.steps import Step
 
 def main(run: Run) -> None:
     methods = methods_of(run.study)
-    earlier = [manifest_step(run), Step(run, 2, "speech"), reference_step(run)]
+    earlier = [manifest_step(run), Step(run, 2, "speech"), attempts_step(run), reference_step(run)]
     Step(run, 8, "audit").update(
         audit_and_export,
         *methods,
@@ -40,7 +44,7 @@ def main(run: Run) -> None:
 def audit_and_export(run: Run, *methods: type[Method]) -> Products:
     data, folding = data_of(run, run.speech.feature_sets, with_reference=True), stored_folding(run)
     predictions = read_predictions(run.results) | read_predictions(run.results / "network")
-    losses = read_csv(run.results / "speech.csv")
+    losses = losses_per_class(run)
     audit, baselines = audit_models(data, folding, methods, predictions, losses)
     files = {f"audit/{name}": content for name, content in baselines.items()}
     files |= {"audit.json": audit, "provenance.json": provenance_of(run)}
@@ -50,6 +54,17 @@ def audit_and_export(run: Run, *methods: type[Method]) -> Products:
         model = exported_model(data, grader, own, folding.description, audit["findings"])
         files["model.json"] = model.model_dump(mode="json")
     return Products(files)
+
+
+def losses_per_class(run: Run) -> pd.DataFrame:
+    """How many of each class's recordings were excluded, trimmed, abandoned or left out."""
+    table = read_csv(run.results / "speech.csv").drop(columns="median_speech_s")
+    takes = read_csv(run.results / "attempts.csv")
+    groups = takes.speaker.map(group_of(run.dataset.speakers))
+    lost = {word.replace(" ", "_"): groups[takes.outcome == word] for word in OUTCOMES}
+    for name, labels in {"excluded": run.dataset.exclusions.label, **lost}.items():
+        table[name] = table.label.map(labels.value_counts()).fillna(0).astype(int)
+    return table
 
 
 def provenance_of(run: Run) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from dysgrade.corpora.records import GENERATED_MARKER, speaker_row
 from dysgrade.corpora.synthetic.demo_vowels import generate_demo_vowels
 from dysgrade.corpora.synthetic.demo_words import generate_demo_words
 from dysgrade.models.dysgrade.method import stored_grader
-from dysgrade.pipeline.opening import open_run
 from dysgrade.pipeline.run import Request
+from dysgrade.pipeline.start.opening import open_run
 from dysgrade.pipeline.steps import Step
 from dysgrade.studies.demo_vowels import DemoVowels
 from dysgrade.studies.demo_words import DemoWords

@@ -11,11 +11,12 @@ import pytest
 import dysgrade
 from dysgrade.features.encoders import checkpoints, matching, states
 from dysgrade.models.dysgrade.model_file import parse_model
+from known_voices import voice
 from tiny_encoder import save_tiny_checkpoint
 
 RELEASED = Path(__file__).parents[2] / "results/demo-words/model.json"
 RATE = 16_000
-TAKES = list(0.1 * np.random.default_rng(0).standard_normal((2, RATE // 2)))
+TAKES = [np.pad(voice(0.5), RATE // 4)] * 2
 TWO_SPEAKERS = {"text": "yes", "speaker": ["a", "b"]}
 
 

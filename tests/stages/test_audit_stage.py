@@ -6,7 +6,7 @@ import pandas as pd
 from dysgrade.archive.files import read_csv, read_json
 from dysgrade.evaluation import audit
 from dysgrade.evaluation.metrics import score_table
-from dysgrade.pipeline.audit import checks
+from dysgrade.models.predictors import NonSpeech
 
 INTELLIGIBILITY = {"Very Low": 10, "Low": 40, "Mid": 60, "High": 90}
 
@@ -33,12 +33,13 @@ def test_the_network_and_every_flagged_confound_enter_the_audit(project, monkeyp
     (network := project.results / "network" / "predictions").mkdir(parents=True)
     shutil.copy(project.results / "predictions" / "fusion.csv", network / "gated_fusion.csv")
 
-    def planted(run, people):
-        noise = np.random.default_rng(0).normal(size=(len(people.truth), 20))
-        return {"nonspeech": pd.DataFrame(noise, people.speakers).add_prefix("band")}
+    def planted(data):
+        noise = np.random.default_rng(0).normal(size=(len(data.cohort.truth), 20))
+        return pd.DataFrame(noise, data.cohort.speakers).add_prefix("band")
 
     alarm = {"statistic": 0.9, "p_holm": 0.01, "flagged": True, "untestable": ""}
-    monkeypatch.setattr(checks, "baseline_values", planted)
+    monkeypatch.setattr(NonSpeech, "measure", staticmethod(planted))
+    monkeypatch.setattr("dysgrade.models.audit.PREDICTORS", [NonSpeech])
     monkeypatch.setattr(audit, "judge_confounds", lambda *_: {"nonspeech": alarm})
     assert project.run(stages=[8]) == 0
     found = read_json(project.results / "audit.json")

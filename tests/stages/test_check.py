@@ -3,8 +3,8 @@ import pytest
 import soundfile
 
 from dysgrade.cli import main
-from dysgrade.pipeline.opening import open_run
 from dysgrade.pipeline.run import Request
+from dysgrade.pipeline.start.opening import open_run
 from dysgrade.studies.loading import load_study
 
 ROWS = ["0.wav,A,water,,mild", "1.wav,B,water,,MILD", "2.wav,C,up,,severe", "3.wav,D,up,,Severe"]

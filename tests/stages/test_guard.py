@@ -18,11 +18,11 @@ from dysgrade.errors import UserError
 from dysgrade.evaluation.folds import deal_folds
 from dysgrade.features.encoders.checkpoints import Checkpoint
 from dysgrade.features.kinds import KINDS as SPEECH
-from dysgrade.pipeline.freezing import frozen_sections
-from dysgrade.pipeline.opening import open_run
 from dysgrade.pipeline.run import Request
+from dysgrade.pipeline.start.freezing import frozen_sections
+from dysgrade.pipeline.start.opening import open_run
+from dysgrade.pipeline.start.uses import keyed_stores
 from dysgrade.pipeline.steps import Step
-from dysgrade.pipeline.uses import keyed_stores
 from dysgrade.studies.loading import PUBLIC_RUNS, load_study
 from dysgrade.studies.settings import Study
 
@@ -54,7 +54,7 @@ def other_values(value):
         return [value + 1, value - 1, value / 2]
     if isinstance(value, tuple):
         return [value[1:], value[:-1], value[::-1], (*value, 1), (*value, "ab1")]
-    return WORDS if isinstance(value, str) else [4, {}, {"a": "b"}]
+    return WORDS if isinstance(value, str) else [4, True, {}, {"a": "b"}]
 
 
 def with_one_change(study):
@@ -92,11 +92,22 @@ def as_run(run, study):
 def test_a_setting_that_changes_a_key_changes_the_frozen_file(opened, monkeypatch, name):
     asked = {}
 
+    def tidy_takes(step):
+        rows = step.run.dataset.recordings.index
+        return [
+            {"part_start": 0, "part_end": 0, "reason": "", "attempted": "", "measured_as": n}
+            for n in rows
+        ]
+
     def header(step):
         folding = deal_folds(step.run.dataset, step.run.study).stored()
-        return {"key": asked[step.stage, step.name], "facts": {"folding": folding}}
+        return {"rows": 1, "key": asked[step.stage, step.name], "facts": {"folding": folding}}
 
     monkeypatch.setattr(Step, "_holds", lambda s, key: asked.setdefault((s.stage, s.name), key))
+    monkeypatch.setattr(Step, "rows", tidy_takes)
+    monkeypatch.setattr(
+        "dysgrade.archive.files.pd.read_csv", lambda *_, **__: pd.DataFrame({"outcome": []})
+    )
     monkeypatch.setattr(Step, "header", property(header))
     monkeypatch.setattr("dysgrade.pipeline.shards.read_header", lambda path: {})
 
@@ -105,7 +116,7 @@ def test_a_setting_that_changes_a_key_changes_the_frozen_file(opened, monkeypatc
         for number in (1, 2, 4, 5, 6, 8):
             with suppress(FileNotFoundError):  # what a stage prints comes from its results
                 stage(number).main(run)
-        return {**asked, (0, "stores"): keyed_stores(run)}
+        return {**asked, (0, "stores"): list(keyed_stores(run))}
 
     first = opened.dataset.recordings.groupby("speaker").head(1).reset_index()
     few = replace(opened, dataset=replace(opened.dataset, recordings=first))

@@ -11,9 +11,11 @@ from dysgrade.archive.memo import Memo
 from dysgrade.cli import clean as command
 from dysgrade.cli import main
 from dysgrade.errors import UserError
+from dysgrade.pipeline.attempts import stored_attempts
+from dysgrade.pipeline.inputs import stored_folding
 from dysgrade.pipeline.network.plan import make_plan
-from dysgrade.pipeline.opening import open_run
 from dysgrade.pipeline.run import Request
+from dysgrade.pipeline.start.opening import open_run
 from dysgrade.studies.loading import load_study
 from in_git import seen_by_git
 
@@ -33,9 +35,14 @@ def plant(project, *names):
 def train(project):
     """Stands for stage 7: a checkpoint in the place that it would use."""
     study = load_study(str(project.folder / "mine.toml"))
-    with open_run(Request(study, project.folder, refreeze=True)) as run:
-        path = make_plan(run).folder("ab6_full_fusion", 0) / "checkpoint.pt"
-        write_bytes(path, " ".join(run.speakers.index).encode())
+    assert project.run("--refreeze", stages=(1, 2, 4)) == 0
+    with open_run(Request(study, project.folder)) as run:
+        inputs, partition = run.speech.network_inputs, stored_folding(run).repeats[0]
+        path = (
+            make_plan(stored_attempts(run), *inputs, partition).folder("ab6_full_fusion", 0)
+            / "checkpoint.pt"
+        )
+        write_bytes(path, " ".join(run.dataset.speakers.index).encode())
     return path
 
 

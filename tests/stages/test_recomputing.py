@@ -11,8 +11,8 @@ import pytest
 
 from dysgrade.archive.keys import PACKAGE, STAGES
 from dysgrade.archive.stores import read_store
-from dysgrade.pipeline.opening import open_run
 from dysgrade.pipeline.run import Request
+from dysgrade.pipeline.start.opening import open_run
 from dysgrade.studies.loading import load_study
 
 RUN = """

@@ -6,16 +6,20 @@ from typing import Any
 
 from dysgrade.assess.kinds.kind import Kind, table_of
 from dysgrade.assess.planning import Plan
-from dysgrade.assess.records import AssessedSpeaker, Take, Verdict
+from dysgrade.assess.records import AssessedSpeaker, Take, Transcript, Verdict
 from dysgrade.assess.refusals import judge, unfit_takes
 from dysgrade.assess.report.spectrogram import spectrogram_of
 from dysgrade.assess.sources import Decoder
 from dysgrade.audio.clip import SAMPLE_RATE, Clip
 from dysgrade.audio.sound import UnusableAudio, clip_of
 from dysgrade.corpora.records import Recording, Speaker
+from dysgrade.errors import some
 from dysgrade.features.feature_set import Reader
 from dysgrade.features.in_memory import Measurements
+from dysgrade.features.outcome import Outcome, Selection, sources_of
 from dysgrade.models.dysgrade.model_file import Model
+
+QUOTED_WORDS = 5
 
 Clips = Mapping[str, Clip]  # by the recording's ID
 
@@ -71,12 +75,33 @@ def _decode(
 def _measure(kind: Kind[Any], takes: Sequence[Take], clips: Clips) -> tuple[list[Take], Reader]:
     """The takes of one kind, measured, and a reader with a row for each that has no `reason`.
 
-    This alone decides what is heard of a take. They arrive in the manifest's order, and are
-    sorted as a study sorts them, so that its batches and its values are the same.
+    They arrive in the manifest's order, and are sorted as a study sorts them, so that its batches
+    and its values are the same.
     """
-    takes = sorted(takes, key=lambda take: take.recording.recording)
-    read = Measurements([clips[take.recording.recording] for take in takes])
-    return kind.inspect(takes, read), read
+    table = table_of(takes).rename_axis("position").reset_index().sort_values("recording")
+    heard = [clips[name] for name in table.recording]
+    whole = Measurements(heard)
+    outcomes = kind.speech.outcomes(table.reset_index(drop=True), whole)
+    parts = [clip.part(*o.part) for clip, o in zip(heard, outcomes, strict=True) if o.part]
+    sources = sources_of([bool(outcome.part) for outcome in outcomes])
+    read = Selection(whole, Measurements(parts), sources[[not o.reason for o in outcomes]].tolist())
+
+    takes = [_with_outcome(takes[n], o) for n, o in zip(table.position, outcomes, strict=True)]
+    kept = [take for take in takes if not take.reason]
+    inspected = kind.inspect(kept, read) if kept else []
+    return [*inspected, *(take for take in takes if take.reason)], read
+
+
+def _with_outcome(take: Take, outcome: Outcome) -> Take:
+    flags = [f"not measured: {some(outcome.cuts)}"] * bool(outcome.cuts)
+    if outcome.attempted is not None:
+        last_words = " ".join(outcome.attempted.lower().split()[-QUOTED_WORDS:])
+        where = f" after '{last_words}'" if last_words else ""
+        flags.append(("abandoned" if outcome.abandoned else "stopped") + where)
+    transcript = Transcript(outcome.heard, outcome.reason) if outcome.heard else None
+    return replace(
+        take, outcome=outcome, reason=outcome.reason, flags=tuple(flags), transcript=transcript
+    )
 
 
 def _with_spectrograms(takes: Sequence[Take], clips: Clips, most: int) -> tuple[Take, ...]:

@@ -7,6 +7,7 @@ from math import nan
 import numpy as np
 
 from dysgrade.corpora.records import Recording, Speaker
+from dysgrade.features.outcome import Outcome
 
 # Start and end in seconds into the recording, and a label.
 Intervals = list[tuple[float, float, str]]
@@ -38,6 +39,7 @@ class Take:
     reason: str = ""  # why it is left out, and so counts in nothing
     rate_hz: float = nan
     duration_s: float = nan
+    outcome: Outcome = Outcome()  # noqa: RUF009 (it is frozen)
     # From measuring. Times are in seconds into the recording.
     speech_start_s: float = nan
     speech_end_s: float = nan

@@ -9,6 +9,7 @@ import pandas as pd
 from dysgrade.assess.kinds.catalogue import KINDS
 from dysgrade.assess.kinds.kind import Kind, named
 from dysgrade.assess.records import Grade, Take, Verdict
+from dysgrade.features.outcome import MOSTLY_ABANDONED
 from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.models.dysgrade.training_region import TrainingRegion
 
@@ -43,17 +44,23 @@ def judge(
     graded = [take for take in takes if take.recording.task in kind.graded_tasks(model)]
     if reason := kind.refusal(model, graded):
         return Verdict(reason=reason), list(takes)
+    scores = model.grader.score(features)
+    if not len(rows := kind.graded_rows(model, takes, scores)):
+        return Verdict(reason=MOSTLY_ABANDONED), list(takes)
     distances = strangeness(model, features) / kind.lenience(model, graded)
     placed = kind.with_distances(takes, distances)
-    if (distance := np.median(distances)) > 1:
+    if (distance := np.median(distances[rows])) > 1:
         reason = (
             f"the speech lies far outside what the model was trained on ({distance:.2f} times "
             "its limit); check the task, the recording and the kind of speaker"
         )
         return Verdict(reason=reason), placed
-    scored = kind.with_scores(placed, model.grader.score(features))
-    notes = (*_wider_interval(model, graded), *kind.notes(model, graded))
-    return Verdict(_grade(model, features), notes=notes), scored
+    scored = kind.with_scores(placed, scores)
+    finished = [take for take in graded if not take.outcome.abandoned]
+    notes = (*_wider_interval(model, finished), *kind.notes(model, graded))
+    return Verdict(
+        _grade(model, features.iloc[rows], len(rows) - len(graded) + len(finished)), notes=notes
+    ), scored
 
 
 def strangeness(model: Model, features: pd.DataFrame) -> np.ndarray:
@@ -67,8 +74,8 @@ def _limit(region: TrainingRegion) -> float:
     return max(region.typical + STEPS * (region.high - region.typical), LEAST_MULTIPLE * typical)
 
 
-def _grade(model: Model, features: pd.DataFrame) -> Grade:
-    grades = model.grader.predict(features.mean().to_frame().T, np.array([len(features)]))
+def _grade(model: Model, features: pd.DataFrame, finished: int) -> Grade:
+    grades = model.grader.predict(features.mean().to_frame().T, np.array([finished]))
     classes = model.labels.classes
     return Grade(
         name=classes[grades.decision[0]],

@@ -48,7 +48,7 @@ class Sound:
 
 def clip_of(sound: Sound, text: str = "", task: str = "") -> Clip:
     """The sound as every measure receives it, in a study and in `assess`."""
-    return Clip(sound.resampled(), text, task)
+    return Clip(sound.resampled(), text, task, bit_rate=sound.bit_rate)
 
 
 def read_sound(path: Path, start: float = nan, end: float = nan) -> Sound:

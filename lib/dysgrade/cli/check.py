@@ -9,7 +9,7 @@ from dysgrade.cli.options import user_path
 from dysgrade.errors import UserError, some
 
 if TYPE_CHECKING:
-    from dysgrade.pipeline.checking import Rehearsal
+    from dysgrade.pipeline.start.checking import Rehearsal
 
 SUMMARY = "show what a run would use, what it would exclude and why, and whether it would stop"
 
@@ -28,7 +28,7 @@ def main(options: Namespace) -> None:
     import tempfile
 
     from dysgrade.corpora import layouts
-    from dysgrade.pipeline.checking import rehearse, usual_studies
+    from dysgrade.pipeline.start.checking import rehearse, usual_studies
     from dysgrade.studies.loading import load_study
 
     is_study = options.path.suffix.lower() == ".toml"

@@ -9,8 +9,8 @@ from types import ModuleType
 
 from dysgrade.archive.keys import STAGES
 from dysgrade.pipeline.inputs import manifest_step
-from dysgrade.pipeline.opening import open_run
 from dysgrade.pipeline.run import Request
+from dysgrade.pipeline.start.opening import open_run
 
 DEFAULT_STAGES = (1, 2, 3, 4, 5, 6, 8, 9)  # the network runs only when asked for
 HEARING_STAGES = {1, 2, 3, 4, 7}  # the others need no recording

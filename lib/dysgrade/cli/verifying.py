@@ -9,11 +9,11 @@ from dysgrade.archive.comparison import compare_results
 from dysgrade.cli.running import DEFAULT_STAGES, run_study, stage
 from dysgrade.corpora.layouts import is_generated
 from dysgrade.errors import UserError
-from dysgrade.pipeline.reading import corpus_location
 from dysgrade.pipeline.run import Request
+from dysgrade.pipeline.start.reading import corpus_location
 
 MOST_SHOWN = 20
-TREES = "\nOn another kind of processor, rounding alone moves hyb_dysnet. See docs/archive.md."
+ROUNDING = "\nOn another kind of processor, rounding alone can move a result. See docs/archive.md."
 
 
 def verify_run(request: Request, network: bool) -> None:
@@ -40,7 +40,7 @@ def verify_run(request: Request, network: bool) -> None:
         raise UserError(
             f"'{name}' does not reproduce. Differences, stored -> recomputed ({len(differences)}):"
             + "".join(f"\n  {line}" for line in differences[:MOST_SHOWN])
-            + TREES * any("hyb_dysnet" in line for line in differences)
+            + ROUNDING
         )
     skipped = "" if network or not (results / "network").is_dir() else " Stage 7 was not rerun."
     print(f"'{name}' reproduces within the tolerances.{skipped}")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dysgrade.archive.keys import key_of
+from dysgrade.errors import UserError
 
 _TABLES = ("speakers", "exclusions", "corpus_features")
 _LISTS, _VALUES = ("classes", "limits", "notes"), ("synthetic", "language")
@@ -16,7 +17,8 @@ _LISTS, _VALUES = ("classes", "limits", "notes"), ("synthetic", "language")
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    # Sorted by speaker: the fields of `Recording`, then digest, codec, rate and duration.
+    # Sorted by speaker: the fields of `Recording`, then digest, codec, rate, duration, and
+    # position, which is its place among its speaker's rows in the corpus.
     # A stored dataset has no paths.
     recordings: pd.DataFrame
     # Indexed by speaker: each joined with their one visit, the number of recordings, and rank,
@@ -82,3 +84,18 @@ class Dataset:
 def group_of(speakers: pd.DataFrame) -> pd.Series:
     """Each speaker's class, or else "control" or "unlabelled"."""
     return speakers.label.replace("", "unlabelled").mask(speakers.control, "control")
+
+
+def check_classes(speakers: pd.DataFrame, classes: Sequence[str]) -> None:
+    graded = speakers[speakers["rank"] >= 0]
+    counts = graded.label.value_counts().reindex(classes, fill_value=0)
+    if len(classes) == 1:
+        raise UserError(f"Every speaker is in the class '{classes[0]}'. Grading needs two classes.")
+    for index, (name, count) in enumerate(counts.items()):
+        if count < 2:
+            neighbour = classes[index - 1 if index else 1]
+            raise UserError(
+                f"The class '{name}' has {'only one' if count else 'no'} speaker with usable "
+                "recordings, so it cannot be both learned and tested. Add speakers, or merge "
+                f'classes: --set \'labels.merge={{"{name}" = "{neighbour}"}}\'.'
+            )

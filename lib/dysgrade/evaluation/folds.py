@@ -67,6 +67,20 @@ class Folding:
         text += "; each fold's inner folds are the other folds."
         return text + " Smoke mode: one fold per class, so not a result." * self.smoke
 
+    def among(self, kept: np.ndarray) -> Self:
+        """The same folds for only some of the speakers. A part that is left empty goes."""
+
+        def narrowed(partition: Partition) -> Partition:
+            parts, part = np.unique(partition.part[kept], return_inverse=True)
+            tested = tuple(np.flatnonzero(np.isin(parts, partition.tested)).tolist())
+            return replace(partition, part=part, tested=tested)
+
+        official = self.official and narrowed(self.official)
+        repeats = tuple(map(narrowed, self.repeats))
+        return replace(
+            self, repeats=repeats, official=official if official and official.tested else None
+        )
+
     def stored(self) -> dict[str, Any]:
         """It all, as values that JSON holds."""
         partitions = (*self.repeats, *filter(None, [self.official]))

@@ -16,6 +16,8 @@ class Measurements:
 
     def __call__(self, feature_set: FeatureSet, columns: Sequence[str] | None = None) -> list[Row]:
         """Rows hold every column, whichever are asked for."""
+        if not self._clips:
+            return []
         for finished, rows in self._done:
             if finished == feature_set:
                 return rows

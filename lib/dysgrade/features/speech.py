@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
 import pandas as pd
 
 from dysgrade.audio.clip import SAMPLE_RATE
 from dysgrade.features.encoders.checkpoints import Checkpoint
 from dysgrade.features.feature_set import FeatureSet, Reader, matrix
+from dysgrade.features.outcome import Outcome
 from dysgrade.features.recognisers.columns import RECOGNISER_MEASURES
 from dysgrade.studies.settings import EncoderPass, Study
 
@@ -40,6 +42,19 @@ class Speech(ABC):
     @abstractmethod
     def spans(self) -> FeatureSet:
         """Where each recording's speech is, and what the rest of it sounds like."""
+
+    @property
+    @abstractmethod
+    def attempt_inputs(self) -> list[FeatureSet]:
+        """The feature sets that `outcomes` reads, each after its own inputs."""
+
+    @abstractmethod
+    def outcomes(self, recordings: pd.DataFrame, read: Reader) -> list[Outcome]:
+        """What is to be made of each recording. Their `position` is their order in the manifest."""
+
+    def quality(self, recordings: pd.DataFrame, read: Reader) -> np.ndarray:
+        """How good each take is by its `design_inputs`, to rank one speaker's without a model."""
+        return np.zeros(len(recordings))
 
     @abstractmethod
     def encoder_pass(self, encoder: EncoderPass) -> FeatureSet:

@@ -36,7 +36,7 @@ def audit_models(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The content of audit.json, and the result files of its baselines.
 
-    `losses` counts, for each class, the recordings that stage 2 cut or could not use.
+    `losses` counts, for each class, the recordings that were cut or could not be used.
     """
     study, dataset = data.study, data.dataset
     predictors = _available(data)
@@ -68,7 +68,7 @@ def audit_models(
         "paired": list(_paired(data, folding, compared)),
         "beyond_confounds": _beyond(data, strong, flagged, by_name),
         "by_sex": _by_sex(headline, dataset.speakers.sex),
-        "per_class": _per_class(losses, dataset.exclusions),
+        "per_class": losses.to_dict("records"),
         "duplicates": audit.shared_audio(dataset.recordings.digest, dataset.recordings.speaker),
     }
     entries = [*predictions, *(each.entry for each in predictors)]
@@ -161,11 +161,6 @@ def _by_sex(rows: pd.DataFrame, sex: pd.Series) -> dict[str, Any]:
     return {
         str(s): {m: found[m] for m in ("n", "accuracy", "pearson")} for s, found in scored.items()
     }
-
-
-def _per_class(losses: pd.DataFrame, exclusions: pd.DataFrame) -> list[dict[Any, Any]]:
-    excluded = losses.label.map(exclusions.label.value_counts()).fillna(0).astype(int)
-    return losses.drop(columns="median_speech_s").assign(excluded=excluded).to_dict("records")
 
 
 def _level(table: pd.DataFrame, level: str) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from dysgrade.evaluation.folds import Folding
 from dysgrade.evaluation.predictions import cohort_of
 from dysgrade.features.feature_set import FeatureSet
 from dysgrade.models.method import Data
+from dysgrade.pipeline.attempts import stored_attempts
 from dysgrade.pipeline.run import Request, Run
 from dysgrade.pipeline.shards import not_ready
 from dysgrade.pipeline.steps import Step
@@ -33,22 +34,32 @@ def stored_dataset(request: Request) -> Dataset:
 
 
 def stored_folding(run: Run) -> Folding:
-    return Folding.from_stored(manifest_step(run).header["facts"]["folding"])
+    """Stage 1's folds, without any speaker whose every take was left out."""
+    folding = Folding.from_stored(manifest_step(run).header["facts"]["folding"])
+    return folding.among(run.dataset.graded.index.isin(stored_attempts(run).dataset.graded.index))
 
 
 def data_of(run: Run, inputs: Sequence[FeatureSet], with_reference: bool = False) -> Data:
-    """A view of the run that gives only these inputs, so that a key cannot miss one."""
+    """A view of the run's attempts that gives only these inputs, so that a key cannot miss one."""
+    attempts = stored_attempts(run)
 
     def read(feature_set: FeatureSet, columns: Sequence[str] | None) -> list[Row]:
         if feature_set not in inputs:
             raise ValueError(f"'{feature_set.name}' is read, but is not among the named inputs.")
-        return run.shards.read(feature_set, columns)
+        return attempts.read(feature_set, columns)
 
     reference = reference_step(run)
     stored = partial(_matrix, reference) if with_reference and reference.header["rows"] else None
-    cohort = cohort_of(run.dataset)
+    cohort = cohort_of(attempts.dataset)
     return Data(
-        run.study, run.speech, run.dataset, cohort, read, run.workers, run.extra_features, stored
+        run.study,
+        run.speech,
+        attempts.dataset,
+        cohort,
+        read,
+        run.workers,
+        attempts.extra_features,
+        stored,
     )
 
 

@@ -17,6 +17,8 @@ from dysgrade.errors import UserError
 from dysgrade.features.encoders.devices import asked_device, device_name, using_device
 from dysgrade.features.feature_set import FeatureSet
 
+PART = ["part_start", "part_end"]  # optional columns: the samples to measure, or zeros for all
+
 
 def not_ready(run_name: str, stage: int) -> UserError:
     return UserError(
@@ -34,6 +36,7 @@ class Shards:
     workers: Workers
     run_name: str
     header: Mapping[str, Any]  # what each new one records of the run that made it
+    stage: int = 0  # that computes them, if it is later than a feature set's own
     _paths: dict[str, dict[str, Path]] = field(default_factory=dict, init=False)
 
     def paths(self, feature_set: FeatureSet) -> dict[str, Path]:
@@ -71,13 +74,22 @@ class Shards:
         if any(read_header(path) is None for path in paths.values()):
             for needed in feature_set.inputs:
                 self.require(needed)
-            raise not_ready(self.run_name, feature_set.stage)
+            raise not_ready(self.run_name, max(self.stage, feature_set.stage))
         return paths
 
     def read(self, feature_set: FeatureSet, columns: Sequence[str] | None = None) -> list[Row]:
         """A row per recording."""
         paths = self.require(feature_set).values()
         return [row for path in paths for row in read_store(path, columns)]
+
+    def places(self, feature_set: FeatureSet) -> list[tuple[Path, int]]:
+        """For each recording, its shard and its row there."""
+        paths, speakers = self.require(feature_set), self.recordings.speaker
+        return list(
+            zip(
+                map(paths.__getitem__, speakers), speakers.groupby(speakers).cumcount(), strict=True
+            )
+        )
 
     def read_speaker(self, feature_set: FeatureSet, speaker: str) -> list[Row]:
         return read_store(self.require(feature_set)[speaker])
@@ -86,6 +98,7 @@ class Shards:
         code = code_key(feature_set.function, FeatureSet, _clips)
         inputs = [self.paths(needed) for needed in feature_set.inputs]
         columns = ["digest", "task", *["text"] * feature_set.reads_text]
+        columns += [name for name in PART if name in self.recordings]
         heard: dict[str, list[Any]] = {}
         for speaker, *values in self.recordings[["speaker", *columns]].to_numpy().tolist():
             heard.setdefault(speaker, []).append(values)
@@ -122,7 +135,8 @@ def _clips(
         text, task = recording["text"], recording["task"]
         own = {name: rows[index] for name, rows in known.items()}
         if feature_set.reads_audio:
-            yield replace(clip_of(_sound(recording), text, task), known=own)
+            clip, (start, end) = clip_of(_sound(recording), text, task), map(recording.get, PART)
+            yield replace(clip.part(start or 0, end) if end else clip, known=own)
         else:
             yield Clip(np.zeros(0), text, task, own)
 

@@ -59,7 +59,8 @@ class Step:
         header, run = read_header(self.store) or {}, self.run
         try:
             made = header["inputs"]
-            sets = set(map(run.shards.key, run.speech.feature_sets)) if made["sets"] else set()
+            feature_sets = [*run.speech.feature_sets, *run.speech.attempt_inputs]
+            sets = set(map(run.shards.key, feature_sets)) if made["sets"] else set()
             after = [Step(run, stage, name) for stage, name, _ in made["after"]]
             inputs = self._inputs(made["code"], sets & set(made["sets"]), after, made["settings"])
         except LookupError:  # it is missing, or from other code

@@ -55,6 +55,11 @@ class FrontEnd(Section):
     closing_delimiter: bool = True  # end the CTC target as the checkpoint does
     undefined_as_zero: bool = False  # also unaligned pitch frames, and 0 for impossible CTC
     vad_min_peak: float = 0.05  # the detector alone hears quieter recordings at this peak
+    whole_span: bool | None = None  # look for no attempt; by default, only with a window
+
+    @property
+    def finds_attempts(self) -> bool:
+        return self.window_s is None if self.whole_span is None else not self.whole_span
 
 
 class EncoderPass(Section):
@@ -131,7 +136,11 @@ class Study(Section):
         used = self.model_dump(mode="json", exclude=unused, exclude_none=True)
         if self.speech != "prompts":
             # Vowels meet little of the front end, so only a departure that reaches them is named.
-            reaching = {"window_s", *["undefined_as_zero"] * ("tracks" in self.acoustics)}
+            reaching = {
+                "window_s",
+                "whole_span",
+                *["undefined_as_zero"] * ("tracks" in self.acoustics),
+            }
             if changed := self.front_end.model_dump(include=reaching, exclude_defaults=True):
                 used["front_end"] = changed
         return used

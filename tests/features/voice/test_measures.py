@@ -171,8 +171,8 @@ def test_any_sound_gives_the_same_keys_and_no_infinity(seed):
     audio = sounds[seed % 6] * (np.sin(2 * np.pi * rng.uniform(0, 9) * time) >= -rng.random())
     for task in ("u", "ka", ""):
         row = voice(Clip(audio.astype(np.float32), task=task))
-        assert tuple(row) == ROW_KEYS
-        assert not np.isinf(list(row.values())).any()
+        assert tuple(row) == (*ROW_KEYS, "doubts")
+        assert not np.isinf([row[key] for key in ROW_KEYS]).any()
         assert all(np.isnan(row[key]) for key, m in MEASURES.items() if task not in m.tasks)
 
 

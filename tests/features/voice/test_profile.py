@@ -43,5 +43,6 @@ def test_every_value_can_be_shown_in_its_unit():
 
 
 def test_it_loads_no_heavy_library():
-    code = "import sys, dysgrade.features.profile; print({'parselmouth', 'scipy'} & {*sys.modules})"
+    code = "import sys, dysgrade.features.voice.profile\n"
+    code += "print({'parselmouth', 'scipy'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

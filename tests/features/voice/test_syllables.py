@@ -67,9 +67,9 @@ def test_noise_a_vowel_and_two_syllables_have_no_rate():
         ("ddk_example.wav", 7.7, 10.9, 15),
         ("ddk_example.wav", 12.5, 15.9, 15),
         ("ddk_example.wav", 16.5, 22.3, 30),
-        ("Pa pa pa.m4a", 0, 12, 32),
-        ("papapa.mp3", 0, 12, 15),
-        ("pataka.mp3", 0, 12, 19),
+        ("Pa pa pa.m4a", 0, np.nan, 32),
+        ("papapa.mp3", 0, np.nan, 15),
+        ("pataka.mp3", 0, np.nan, 19),
     ],
 )
 def test_real_trains_are_counted(real_data, name, start, end, count):

@@ -17,7 +17,7 @@ THEIR_STORES = ".stores"  # inside replaced results
 RESULT_NAMES = re.compile(
     r"""(audit|corpus|front_end|model|provenance|recogniser|reference|summary|network/status)\.json
     |(exclusions|folds|prompt_curve|recogniser|recordings|reference|speakers|speech)\.csv
-    |(submission|network/curves|network/gates)\.csv
+    |(attempts|submission|network/curves|network/gates)\.csv
     """,
     re.VERBOSE,
 )

@@ -62,6 +62,10 @@ class Kind(ABC, Generic[S]):
         """The factor on the limit of distance, for each row of the design."""
         return 1.0
 
+    def graded_rows(self, model: Model, takes: Sequence[Take], scores: np.ndarray) -> np.ndarray:
+        """The rows of the design whose mean is graded, given the score of each."""
+        return np.arange(len(scores))
+
     def with_distances(self, takes: Sequence[Take], distances: np.ndarray) -> list[Take]:
         """The takes, each with the distance of its row in the design, if it has one."""
         return list(takes)
@@ -77,7 +81,7 @@ class Kind(ABC, Generic[S]):
 
 def table_of(takes: Sequence[Take]) -> pd.DataFrame:
     """The takes as the `recordings` that a `Speech` reads."""
-    return pd.DataFrame([vars(take.recording) for take in takes])
+    return pd.DataFrame([vars(t.recording) | {"attempted": t.outcome.attempted} for t in takes])
 
 
 def named(tasks: Collection[str]) -> str:
@@ -86,12 +90,14 @@ def named(tasks: Collection[str]) -> str:
 
 
 def _with_span(take: Take, spans: Row) -> Take:
-    start, end = spans["tight_start"] / SAMPLE_RATE, spans["tight_end"] / SAMPLE_RATE
+    offset = take.outcome.part[0] if take.outcome.part else 0
+    start, end = ((offset + spans[edge]) / SAMPLE_RATE for edge in ("tight_start", "tight_end"))
+    cuts = [(c.start / SAMPLE_RATE, c.end / SAMPLE_RATE, str(c.what)) for c in take.outcome.cuts]
     found = [] if spans["fallback"] else [(start, end, take.recording.task or "speech")]
     return replace(
         take,
         speech_start_s=start,
         speech_end_s=end,
         snr_db=spans["snr_db"],
-        tiers={"speech": found},
+        tiers={"speech": found} | ({"cut": cuts} if cuts else {}),
     )

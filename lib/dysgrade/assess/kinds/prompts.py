@@ -5,11 +5,13 @@ from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
+import pandas as pd
 
 from dysgrade.assess.kinds.kind import Kind, table_of
 from dysgrade.assess.records import Intervals, Take, Transcript
 from dysgrade.audio.clip import Row
 from dysgrade.features.feature_set import Reader
+from dysgrade.features.outcome import graded_takes
 from dysgrade.features.prompted.speech import PromptedSpeech
 from dysgrade.features.recognisers.prompts import spoken_form
 from dysgrade.models.dysgrade.grader import groups_of
@@ -24,6 +26,9 @@ RECOGNISED_ERRORS = 50.0  # %: with at most these, it is speech whatever the det
 # Means over fewer frames scatter more, so a short recording's limit grows, up to this factor.
 MOST_LENIENCE = 2.0
 OTHER_LENGTH = 3.0  # a factor, either way
+# Whether each rises or falls with better speech.
+BETTER_HEARD = {"posterior": 1, "sounds_right": 1, "cer": -1}
+FASTER = {"speaking_rate": 1, "articulation_rate": 1}
 
 
 class Prompts(Kind[PromptedSpeech]):
@@ -49,6 +54,10 @@ class Prompts(Kind[PromptedSpeech]):
     def lenience(self, model: Model, takes: Sequence[Take]) -> np.ndarray:
         return np.sqrt(_shortness(model, takes)).clip(1, MOST_LENIENCE)
 
+    def graded_rows(self, model: Model, takes: Sequence[Take], scores: np.ndarray) -> np.ndarray:
+        abandoned = np.array([take.outcome.abandoned for take in takes])
+        return graded_takes(_direction(model) * scores, abandoned)
+
     def with_distances(self, takes: Sequence[Take], distances: np.ndarray) -> list[Take]:
         unlike = ("unlike the training speech",)
         return [
@@ -57,9 +66,14 @@ class Prompts(Kind[PromptedSpeech]):
         ]
 
     def with_scores(self, takes: Sequence[Take], scores: np.ndarray) -> list[Take]:
-        return [replace(take, score=score) for take, score in zip(takes, scores, strict=True)]
+        return [
+            take if take.outcome.abandoned else replace(take, score=score)
+            for take, score in zip(takes, scores, strict=True)
+        ]
 
     def notes(self, model: Model, takes: Sequence[Take]) -> Iterator[str]:
+        if abandoned := sum(take.outcome.abandoned for take in takes):
+            yield f"The worst finished take stands in for each unfinished one ({abandoned})."
         shortness = np.median(_shortness(model, takes))
         if max(shortness, 1 / shortness) > OTHER_LENGTH:
             yield (
@@ -117,8 +131,17 @@ def _doubts(take: Take, transcript: Transcript, letters: int) -> Iterator[str]:
         yield "far longer than its prompt: someone else may be talking"
     if transcript.unscored:
         yield transcript.unscored
-    elif "letters" not in take.tiers:
+    elif "letters" not in take.tiers and not take.outcome.abandoned:
         yield "too short to hold its prompt"
+
+
+def _direction(model: Model) -> float:
+    """1 where the model's score rises with better speech, and -1 where it rises with severity."""
+    weights = pd.Series(model.grader.weights, model.grader.columns)
+    for signs in (BETTER_HEARD, FASTER):
+        if total := sum(sign * weights.filter(regex=rf"\.{n}$").sum() for n, sign in signs.items()):
+            return np.sign(total)
+    return 1.0
 
 
 def _shortness(model: Model, takes: Sequence[Take]) -> np.ndarray:

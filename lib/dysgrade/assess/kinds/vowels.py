@@ -1,13 +1,14 @@
 """Vowels and syllable trains, which are graded together as one profile."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import isfinite
 
 from dysgrade.assess.kinds.kind import Kind
 from dysgrade.assess.records import Take
-from dysgrade.audio.clip import Row
+from dysgrade.audio.clip import SAMPLE_RATE, Row
 from dysgrade.features.feature_set import Reader
+from dysgrade.features.voice.contents import Doubt, TakeContents, doubts_of
 from dysgrade.features.voice.profile import MEASURES
 from dysgrade.features.voice.speech import VoiceTasks
 from dysgrade.models.dysgrade.model_file import Model
@@ -23,16 +24,26 @@ class Vowels(Kind[VoiceTasks]):
         return model.tasks
 
     def _describe(self, takes: Sequence[Take], read: Reader) -> list[Take]:
-        return list(map(_with_voice, takes, read(self.speech.acoustics("voice"), None)))
+        contents = map(TakeContents.from_row, read(self.speech.spans, None))
+        return list(map(_with_voice, takes, contents, read(self.speech.acoustics("voice"), None)))
 
 
-def _with_voice(take: Take, voice: Row) -> Take:
+def _with_voice(take: Take, contents: TakeContents, voice: Row) -> Take:
     task = take.recording.task
+    measures = {key: voice[key] for key, measure in MEASURES.items() if task in measure.tasks}
     sign, lacking = ("f0", "voice was") if task in VOWELS else ("syllable_rate", "syllables were")
-    voiced = isfinite(voice[sign])
-    return replace(
-        take,
-        measures={key: voice[key] for key, measure in MEASURES.items() if task in measure.tasks},
-        voiced=voiced,
-        flags=take.flags if voiced else (*take.flags, f"no {lacking} found"),
-    )
+    doubts = doubts_of(voice)
+    voiced = isfinite(voice[sign]) or sign in doubts
+    flags = [*take.flags, *[f"no {lacking} found"] * (not voiced), *_remarks(contents, doubts)]
+    attempts = [(a / SAMPLE_RATE, b / SAMPLE_RATE, task) for a, b in contents.attempts]
+    tiers = {**take.tiers, "speech": attempts}
+    return replace(take, measures=measures, voiced=voiced, flags=tuple(flags), tiers=tiers)
+
+
+def _remarks(contents: TakeContents, doubts: dict[str, Doubt]) -> Iterator[str]:
+    if len(contents.attempts) > 1:
+        yield f"the mean of {len(contents.attempts)} attempts"
+    if contents.hum_hz:
+        yield f"mains hum of {contents.hum_hz} Hz was taken out"
+    for why in dict.fromkeys(doubts.values()):
+        yield f"no {', '.join(key for key in doubts if doubts[key] == why)}: {why}"

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
+from dysgrade.audio.heard import heard_audio
 from dysgrade.features.encoders.devices import best_device, turn_on_device
 from dysgrade.features.encoders.kernels import prefers_onednn
 from dysgrade.features.encoders.wav2vec2 import Encoder, PlainEncoder, load_encoder, preparation
@@ -36,12 +37,13 @@ def encode(
     prompted: bool,
     keep_frames: bool,
 ) -> list[Row]:
-    """A row per clip: of prompted speech's tight span, or of a vowel's first five seconds."""
+    """A row per clip: of prompted speech's tight span, or of five seconds of a vowel's attempt."""
     device, prepare = best_device(), preparation(folder)
     encoder = loaded_encoder(folder, revision, precision)
     window = round(window_s * SAMPLE_RATE) if window_s else None
     waves = [
-        prepare(clip.span()[:window] if prompted else clip.audio[:VOWEL_SAMPLES]) for clip in clips
+        prepare(clip.span()[:window] if prompted else heard_audio(clip)[:VOWEL_SAMPLES])
+        for clip in clips
     ]
     # A layer-norm model is given a mask with its padding, which equals no padding.
     pad_to = window if getattr(encoder.config, "feat_extract_norm", "") == "group" else None

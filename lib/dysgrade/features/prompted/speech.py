@@ -5,6 +5,7 @@ import pandas as pd
 
 from dysgrade.features.catalogue import PROMPTED
 from dysgrade.features.feature_set import FeatureSet, Reader
+from dysgrade.features.outcome import Outcome
 from dysgrade.features.prompted.timing import timing_table
 from dysgrade.features.speech import Speech
 from dysgrade.studies.settings import EncoderPass
@@ -30,6 +31,50 @@ class PromptedSpeech(Speech):
         settings = {"vad_min_peak": self.study.front_end.vad_min_peak}
         function = "dysgrade.features.prompted.detector.speech"
         return FeatureSet("speech", 2, function, settings, releases_gil=True)
+
+    @property
+    def attempt_inputs(self) -> list[FeatureSet]:
+        if not self.study.front_end.finds_attempts:
+            return []
+        settings, unkeyed, inputs = {"language": self.study.language}, {}, [self.spans]
+        known = [each for each in self.study.encoders if each.language == self.study.language]
+        for encoder in known[:1]:
+            checkpoint = self.checkpoints[encoder.name]
+            settings |= {"revision": checkpoint.revision, "precision": encoder.precision}
+            unkeyed["folder"] = checkpoint.folder
+            inputs += [self.encoder_pass(encoder), self._recogniser(encoder)]
+        attempts = FeatureSet(
+            "attempts",
+            4,
+            "dysgrade.features.prompted.attempts.rows.attempts",
+            settings,
+            unkeyed,
+            tuple(inputs),
+            reads_text=True,
+            batched=True,
+            releases_gil=True,
+            uses_torch=True,
+        )
+        return [attempts]
+
+    def outcomes(self, recordings: pd.DataFrame, read: Reader) -> list[Outcome]:
+        from dysgrade.features.prompted.attempts.mixups import check_prompts
+        from dysgrade.features.prompted.attempts.records import Attempt
+
+        if not self.attempt_inputs:
+            return [Outcome()] * len(recordings)
+        rows = read(self.attempt_inputs[0], None)
+        found = dict(zip(recordings.recording, map(Attempt.from_row, rows), strict=True))
+        for _, own in recordings.sort_values("position").groupby("speaker").recording:
+            found |= check_prompts({name: found[name] for name in own})
+        return [attempt.outcome for attempt in found.values()]
+
+    def quality(self, recordings: pd.DataFrame, read: Reader) -> np.ndarray:
+        measures = self.recording_measures(recordings, read)
+        best_known = (
+            measures.posterior if measures.posterior.notna().any() else measures.speaking_rate
+        )
+        return best_known.fillna(np.inf).to_numpy()
 
     def encoder_pass(self, encoder: EncoderPass) -> FeatureSet:
         return self._encoder_pass(

@@ -1,5 +1,6 @@
 """Speaking rate and pauses, from the speech span and the prompt."""
 
+import numpy as np
 import pandas as pd
 
 from dysgrade.audio.clip import SAMPLE_RATE, Row
@@ -9,15 +10,21 @@ from dysgrade.features.speech import Speech
 
 
 def timing_table(speech: Speech, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
-    """A row per recording. Rates follow the reading that the first recogniser chose."""
-    chosen = [""] * len(recordings)
+    """A row per recording. Rates follow the reading that the first recogniser chose.
+
+    Where `recordings` give the words `attempted` in an unfinished take, only those count.
+    """
+    attempted = recordings.get("attempted", pd.Series(None, recordings.index, object))
+    chosen = attempted.astype(object).fillna("").tolist()
     for recogniser in speech.recognisers.values():
         rows = read(recogniser, ["prompt"])
         chosen = [reading or row["prompt"] for reading, row in zip(chosen, rows, strict=True)]
     said = zip(recordings.text, read(speech.spans, None), chosen, strict=True)
-    return pd.DataFrame(
+    table = pd.DataFrame(
         [timing(text, span, speech.study.language, way) for text, span, way in said]
     )
+    table.loc[(attempted == "").to_numpy(), table.columns != "speech_s"] = np.nan
+    return table
 
 
 def timing(text: str, speech: Row, language: str = "en", reading: str = "") -> Row:

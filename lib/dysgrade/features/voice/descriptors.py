@@ -1,4 +1,4 @@
-"""Hyb-DysNet's two hand-made streams, both from the first five seconds of a recording.
+"""Hyb-DysNet's two hand-made streams, both from the first five seconds of an attempt.
 
 The spectral descriptors are librosa's, with its defaults. They are computed here from one
 spectrogram, because librosa compiles code with numba in every new environment.
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
+from dysgrade.audio.heard import heard_audio
 from dysgrade.audio.spectra import MelSpectrum, cepstra
 
 HEARD = 5 * SAMPLE_RATE  # samples
@@ -25,7 +26,7 @@ ROLL_OFF = 0.85
 def egemaps(clip: Clip) -> Row:
     """The 88 functionals of eGeMAPSv02, in openSMILE's order."""
     # openSMILE casts to 16 bits, where a sample at or past full scale would wrap around.
-    audio = np.clip(clip.audio[:HEARD], -1, 1 - 2**-15)
+    audio = np.clip(heard_audio(clip)[:HEARD], -1, 1 - 2**-15)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Segment too short")  # the values are then NaN
         values = _smile()(audio, SAMPLE_RATE)
@@ -52,7 +53,7 @@ def spectral(clip: Clip) -> Row:
     """
     from scipy.signal import savgol_filter
 
-    audio = clip.audio[:HEARD].astype(np.float64)
+    audio = heard_audio(clip)[:HEARD].astype(np.float64)
     spectra = LIBROSA.spectra(audio)
     mfcc = cepstra(LIBROSA.band_power(spectra), MFCCS)
     enough = len(mfcc) >= DELTA_FRAMES

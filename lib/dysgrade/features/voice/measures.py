@@ -1,15 +1,20 @@
 """The clinical measures of a sustained vowel or a syllable train. profile.py names them."""
 
-from math import nan
+from dataclasses import dataclass, field
 
 import numpy as np
 import parselmouth
 from parselmouth.praat import call
 
 from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
-from dysgrade.features.voice.phonation import find_phonation
-from dysgrade.features.voice.profile import ROW_KEYS
-from dysgrade.features.voice.resonance import BAND_HZ, envelope, formants, robust_sd
+from dysgrade.audio.hum import without_hum
+from dysgrade.audio.levels import frame_powers
+from dysgrade.features.voice.attempts.finding import take_of
+from dysgrade.features.voice.contents import Doubt, TakeContents, doubts_as_text
+from dysgrade.features.voice.contours import as_sound
+from dysgrade.features.voice.pitch import F0_RATIO, PITCH_STEP_S, USUAL_F0_HZ, Creak, track_pitch
+from dysgrade.features.voice.profile import mean_row
+from dysgrade.features.voice.resonance import BAND_HZ, envelope, formant_tracks, jumps, robust_sd
 from dysgrade.features.voice.syllables import syllable_measures
 from dysgrade.features.voice.tremor import tremor
 from dysgrade.studies.settings import SYLLABLE_TRAINS, VOWELS
@@ -18,30 +23,50 @@ EDGE_S, EDGE_SHARE = 0.25, 0.1  # the smaller is left out at the onset and at th
 STEADY_S = 4.0  # at most this much of the middle is measured, so that length matters little
 SHORTEST_S = 0.2
 CPPS_S, CPPS_STEP_S = 2.0, 0.005
-F0_SEARCH_HZ = (55.0, 700.0)
-OCTAVE_COST = 0.04  # at Praat's 0.01, a rough voice with alternating cycles reads an octave low
-F0_RATIO = 1.6  # the second search stays this close to the median, which is less than an octave
-PITCH_STEP_S = 0.01
-FEWEST_VOICED_FRAMES = 10
 # Praat's standard limits for perturbation, as the largest ratio between neighbouring cycles.
 PERIOD_RATIO, AMPLITUDE_RATIO = 1.3, 1.6
+PERTURBATION = ("jitter", "jitter_ppq5", "shimmer", "shimmer_apq11", "hnr")
+FORMANTS = ("f1", "f1_sd", "f2", "f2_sd")
+LOWEST_BIT_RATE = 40_000  # bits a second
+CLEAN_SNR_DB = 30.0
+NOISE_MARGIN_DB = 4.5  # an HNR this near the SNR owes a third of its noise to the background
+
+
+@dataclass
+class _Measured:
+    values: dict[str, float] = field(default_factory=dict)
+    doubts: dict[str, Doubt] = field(default_factory=dict)
+
+    def withhold(self, keys: tuple[str, ...], doubt: Doubt) -> None:
+        for key in keys:
+            self.values.pop(key, None)
+            self.doubts.setdefault(key, doubt)
 
 
 def voice(clip: Clip) -> Row:
-    """Every key of ROW_KEYS. Those that the task or the sound does not define are NaN."""
-    row = dict.fromkeys(ROW_KEYS, nan)
-    if clip.task in VOWELS:
-        row |= _vowel_measures(steady_part(clip.audio), clip.task)
-    elif clip.task in SYLLABLE_TRAINS:
-        row |= syllable_measures(clip.audio)
-    return {key: float(value) for key, value in row.items()}
+    """Every key of ROW_KEYS, as the mean over the attempts, and the `doubts` that left any empty.
+
+    Those that the task or the sound does not define are NaN. `take.doubts_of` reads the doubts.
+    """
+    attempts: list[_Measured] = []
+    if clip.task in VOWELS + SYLLABLE_TRAINS:
+        take = take_of(clip)
+        audio = without_hum(clip.audio) if take.hum_hz else clip.audio
+        for start, end in take.attempts:
+            if clip.task in VOWELS:
+                attempts.append(_vowel(steady_part(audio[start:end]), clip, take))
+            else:
+                train = audio[slice(*take.with_margins((start, end), len(audio)))]
+                attempts.append(_Measured(syllable_measures(train)))
+    row = mean_row([attempt.values for attempt in attempts] or [{}])
+    doubts = {key: why for each in attempts for key, why in each.doubts.items()}
+    return row | {"doubts": doubts_as_text({k: v for k, v in doubts.items() if np.isnan(row[k])})}
 
 
-def steady_part(audio: np.ndarray) -> np.ndarray:
+def steady_part(attempt: np.ndarray) -> np.ndarray:
     """The middle of a vowel, without its onset and offset."""
-    start, end = find_phonation(audio)
-    edge = round(min(EDGE_S * SAMPLE_RATE, EDGE_SHARE * (end - start)))
-    return _middle(audio[start + edge : end - edge], STEADY_S)
+    edge = round(min(EDGE_S * SAMPLE_RATE, EDGE_SHARE * len(attempt)))
+    return _middle(attempt[edge : len(attempt) - edge], STEADY_S)
 
 
 def _middle(audio: np.ndarray, seconds: float) -> np.ndarray:
@@ -49,44 +74,55 @@ def _middle(audio: np.ndarray, seconds: float) -> np.ndarray:
     return audio[spare : len(audio) - spare]
 
 
-def _as_sound(audio: np.ndarray) -> parselmouth.Sound:
-    return parselmouth.Sound(audio.astype(np.float64) - audio.mean(), SAMPLE_RATE)
-
-
-def _vowel_measures(audio: np.ndarray, vowel: str) -> dict[str, float]:
+def _vowel(audio: np.ndarray, clip: Clip, take: TakeContents) -> _Measured:
     if len(audio) < SHORTEST_S * SAMPLE_RATE or not np.ptp(audio):
-        return {}
-    sound = _as_sound(audio)
-    measures = {"cpps": _cpps(audio), "voice_breaks": 100.0, **envelope(audio)}
-    pitch = _track_pitch(sound)
-    if pitch is None:
-        return measures
+        return _Measured()
+    sound = as_sound(audio)
+    found = _Measured({"cpps": _cpps(audio), "voice_breaks": 100.0, **envelope(audio)})
+    pitch = track_pitch(sound)
+    if isinstance(pitch, Creak):
+        found.withhold(("f0", "voice_breaks", "cpps", *PERTURBATION), Doubt.PULSES)
+    elif pitch is not None:
+        _add_voiced(found, sound, pitch, clip.task)
+        if clip.bit_rate is not None and clip.bit_rate < LOWEST_BIT_RATE:
+            found.withhold(PERTURBATION, Doubt.BIT_RATE)
+        elif _background_sets(found.values["hnr"], audio, take.background_db):
+            found.withhold(PERTURBATION, Doubt.BACKGROUND)
+    return found
+
+
+def _add_voiced(
+    found: _Measured, sound: parselmouth.Sound, pitch: parselmouth.Pitch, vowel: str
+) -> None:
     frames = pitch.selected_array
     voiced = frames["frequency"] > 0
     f0 = frames["frequency"][voiced]
     periodic = np.clip(frames["strength"][voiced], 1e-6, 1 - 1e-6)
     median_f0, voiced_times = float(np.median(f0)), pitch.xs()[voiced]
     intensity = sound.to_intensity(median_f0 / F0_RATIO, PITCH_STEP_S)
-    return measures | {
+    found.values |= {
         "f0": median_f0,
         "f0_sd": robust_sd(12 * np.log2(f0)),
         "intensity_sd": robust_sd(np.interp(voiced_times, intensity.xs(), intensity.values[0])),
         "hnr": np.mean(10 * np.log10(periodic / (1 - periodic))),  # as in Praat's voice report
         "voice_breaks": 100 * (1 - voiced.mean()),
         **_cycle_measures(sound, pitch, median_f0),
-        **formants(sound, vowel, voiced_times, median_f0),
     }
+    for name, track in formant_tracks(sound, vowel, voiced_times, median_f0).items():
+        found.values[name] = float(np.median(track))
+        found.values[f"{name}_sd"] = 100 * robust_sd(np.log(track))
+        if jumps(track):
+            found.withhold((name, f"{name}_sd"), Doubt.JUMPS)
+    if median_f0 < USUAL_F0_HZ[0]:  # the cepstral peak lies beyond the search
+        found.withhold(("cpps",), Doubt.PITCH)
+    if median_f0 > USUAL_F0_HZ[1]:  # and here the poles are harmonics
+        found.withhold(("cpps", *FORMANTS), Doubt.PITCH)
 
 
-def _track_pitch(sound: parselmouth.Sound) -> parselmouth.Pitch | None:
-    """Search widely for the median F0, then around it, where the track cannot jump an octave."""
-    lowest, highest = F0_SEARCH_HZ
-    wide = sound.to_pitch_ac(PITCH_STEP_S, lowest, pitch_ceiling=highest, octave_cost=OCTAVE_COST)
-    if wide.count_voiced_frames() < FEWEST_VOICED_FRAMES:
-        return None
-    median = call(wide, "Get quantile", 0, 0, 0.5, "Hertz")
-    pitch = sound.to_pitch_cc(PITCH_STEP_S, median / F0_RATIO, pitch_ceiling=median * F0_RATIO)
-    return pitch if pitch.count_voiced_frames() >= FEWEST_VOICED_FRAMES else None
+def _background_sets(hnr: float, audio: np.ndarray, background_db: float) -> bool:
+    """An HNR far over the SNR shows that the noise was not there during the vowel."""
+    snr = 10 * np.log10(np.median(frame_powers(audio)) + 1e-12) - background_db
+    return bool(snr < CLEAN_SNR_DB and -NOISE_MARGIN_DB < hnr - snr < 2 * NOISE_MARGIN_DB)
 
 
 def _cycle_measures(
@@ -108,7 +144,7 @@ def _cycle_measures(
 
 
 def _cpps(audio: np.ndarray) -> float:
-    sound = _as_sound(_middle(audio, CPPS_S))
+    sound = as_sound(_middle(audio, CPPS_S))
     cepstrogram = call(sound, "To PowerCepstrogram", 60, CPPS_STEP_S, BAND_HZ, 50)
     smoothing = (0.01, 0.001)  # seconds of time and of quefrency
     peak = (60, 500, 0.05, "Parabolic")

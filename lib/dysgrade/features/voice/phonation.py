@@ -1,26 +1,51 @@
-"""Find a sustained vowel or a syllable train by its level. Silero discards sustained vowels."""
+"""Find the sounds of a recording by their level. Silero discards sustained vowels."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from dysgrade.audio.clip import SAMPLE_RATE
+from dysgrade.audio.levels import FRAME, MEDIAN_FRAMES, frame_levels, noise_level
 
-FRAME = SAMPLE_RATE // 100  # samples: 10 ms
-MEDIAN_FRAMES = 7  # removes a click or a tap of up to 30 ms
 OVER_NOISE_DB = 10.0
 # A trimmed clip has no noise floor to measure, and in a very quiet one breaths are not sound.
 UNDER_PEAK_DB = (15.0, 30.0)
+FAINTEST_UNDER_PEAK_DB = 45.0  # a whisper after the clinician's cue
+
+Run = tuple[int, int]  # the first frame, and the one after the last
 
 
 def find_phonation(audio: np.ndarray) -> tuple[int, int]:
     """Start and end, in samples, from the first sound to the last. Never an empty span."""
-    count = len(audio) // FRAME
-    if count < MEDIAN_FRAMES:
+    if len(audio) // FRAME < MEDIAN_FRAMES:
         return 0, len(audio)
-    power = audio[: count * FRAME].reshape(count, FRAME).var(axis=1, dtype=np.float64)
-    padded = np.pad(10 * np.log10(power + 1e-12), MEDIAN_FRAMES // 2, mode="reflect")
-    level = np.median(sliding_window_view(padded, MEDIAN_FRAMES), axis=1)
-    peak, noise = level.max(), np.percentile(level, 5)
-    threshold = np.clip(noise + OVER_NOISE_DB, peak - UNDER_PEAK_DB[1], peak - UNDER_PEAK_DB[0])
-    first, last = np.flatnonzero(level >= threshold)[[0, -1]]
-    return int(first) * FRAME, len(audio) if last == count - 1 else int(last + 1) * FRAME
+    level = frame_levels(audio)
+    first, last = np.flatnonzero(level >= _threshold(level.max(), noise_level(level)))[[0, -1]]
+    return in_samples((first, last + 1), len(audio))
+
+
+def find_sounds(level: np.ndarray, noisy: bool = False) -> list[Run]:
+    """Each unbroken sound, with edges set by its own peak, so that a loud one hides no other.
+
+    In a `noisy` recording the quietest frames are known to be background, however loud they are.
+    """
+    peak, noise = level.max(), noise_level(level)
+    audible = _threshold(peak, noise, FAINTEST_UNDER_PEAK_DB)
+    if noisy:
+        audible = max(audible, noise + min(OVER_NOISE_DB, (np.percentile(level, 90) - noise) / 2))
+    loud = np.zeros(len(level), bool)
+    for start, end in runs(level >= audible):
+        loud[start:end] = level[start:end] >= _threshold(level[start:end].max(), noise)
+    return runs(loud)
+
+
+def runs(mask: np.ndarray) -> list[Run]:
+    """Each stretch in which the mask is true."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def in_samples(run: Run, length: int) -> tuple[int, int]:
+    """A run's start and end in a recording of `length` samples, whose last frame takes the rest."""
+    return int(run[0]) * FRAME, length if run[1] >= length // FRAME else int(run[1]) * FRAME
+
+
+def _threshold(peak: float, noise: float, deepest: float = UNDER_PEAK_DB[1]) -> float:
+    return float(np.clip(noise + OVER_NOISE_DB, peak - deepest, peak - UNDER_PEAK_DB[0]))

@@ -61,7 +61,7 @@ def speaker_profile(rows: Sequence[Row], tasks: Sequence[str]) -> dict[str, floa
     """
     pairs = list(zip(rows, tasks, strict=True))
     means = {
-        task: _mean_row([row for row, its_task in pairs if its_task == task])
+        task: mean_row([row for row, its_task in pairs if its_task == task])
         for task in TASKS
         if task in tasks
     }
@@ -84,8 +84,9 @@ def in_units(key: str, value: float) -> float:
     return value if describe(key).log_floor is None else float(np.exp(value))
 
 
-def _mean_row(rows: Sequence[Row]) -> dict[str, float]:
-    values = np.array([[row[key] for key in ROW_KEYS] for row in rows], dtype=float)
+def mean_row(rows: Sequence[Row]) -> dict[str, float]:
+    """The mean of each of ROW_KEYS over the rows that define it."""
+    values = np.array([[row.get(key, np.nan) for key in ROW_KEYS] for row in rows], dtype=float)
     means = np.ma.masked_invalid(values).mean(axis=0).filled(np.nan)
     return dict(zip(ROW_KEYS, means.tolist(), strict=True))
 

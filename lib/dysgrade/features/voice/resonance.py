@@ -5,6 +5,7 @@ import parselmouth
 from parselmouth.praat import call
 from scipy.fft import dct
 from scipy.linalg import solve_toeplitz
+from scipy.ndimage import median_filter
 from scipy.signal import welch
 from scipy.stats import iqr
 
@@ -21,6 +22,9 @@ LOWEST_FORMANTS_HZ = {
 ENVELOPE_POLES = 10
 ENVELOPE_POINTS = 128
 SPECTRUM_FRAME = 1024  # samples
+# Two frequencies are different resonances when they differ by this ratio and by this much.
+APART_RATIO, APART_HZ = 1.22, 150
+MOST_STRAYS, MOST_JUMPS = 0.25, 0.05  # shares of the frames
 
 
 def robust_sd(values: np.ndarray) -> float:
@@ -28,21 +32,34 @@ def robust_sd(values: np.ndarray) -> float:
     return float(iqr(values, scale="normal"))
 
 
-def formants(
+def formant_tracks(
     sound: parselmouth.Sound, vowel: str, voiced_times: np.ndarray, f0: float
-) -> dict[str, float]:
-    """The median of F1 and F2 over the voiced frames, and their variation in percent."""
+) -> dict[str, np.ndarray]:
+    """F1 and F2 in Hz, in those voiced frames that have them."""
     count = 3.5 if f0 > HIGH_VOICE_HZ else 4.0  # Praat fits twice this many poles
     tracks = sound.to_formant_burg(FORMANT_STEP_S, count, BAND_HZ)
     frames = np.unique(np.searchsorted(tracks.xs(), voiced_times).clip(max=tracks.nx - 1))
     poles = np.array([call(tracks, "To Matrix", n).values[0, frames] for n in (1, 2, 3)])
-    measures, hz = {}, np.zeros(len(frames))
+    found, hz = {}, np.zeros(len(frames))
     for name, lowest in zip(("f1", "f2"), LOWEST_FORMANTS_HZ[vowel], strict=True):
         hz = np.where(poles > np.maximum(hz, lowest), poles, np.inf).min(axis=0)
-        if (found := hz[np.isfinite(hz)]).size:
-            measures[name] = float(np.median(found))
-            measures[f"{name}_sd"] = 100 * robust_sd(np.log(found))
-    return measures
+        if np.isfinite(hz).any():
+            found[name] = hz[np.isfinite(hz)]
+    return found
+
+
+def jumps(track: np.ndarray) -> bool:
+    """Whether a track spends much of its time on another resonance, and leaps to get there."""
+    if _apart(track, np.median(track)).mean() < MOST_STRAYS:
+        return False
+    smooth = median_filter(track, 9, mode="nearest")
+    often = _apart(track[1:], track[:-1]).mean() > MOST_JUMPS
+    return bool(often or _apart(smooth[1:], smooth[:-1]).any())
+
+
+def _apart(first: np.ndarray, second: np.ndarray | float) -> np.ndarray:
+    ratio = np.maximum(first, second) / np.minimum(first, second)
+    return (ratio > APART_RATIO) & (np.abs(first - second) > APART_HZ)
 
 
 def envelope(audio: np.ndarray) -> dict[str, float]:

@@ -1,10 +1,14 @@
 """Sustained vowels and syllable trains, which a speaker does once or a few times each."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from dysgrade.features.feature_set import FeatureSet, Reader, matrix
+from dysgrade.features.outcome import Outcome
 from dysgrade.features.speech import Speech
+from dysgrade.features.voice.contents import TakeContents
 from dysgrade.features.voice.profile import speaker_profile
 from dysgrade.studies.settings import TASKS, EncoderPass
 
@@ -22,12 +26,29 @@ class VoiceTasks(Speech):
 
     @property
     def spans(self) -> FeatureSet:
-        function = "dysgrade.features.voice.spans.vowel_span"
-        return FeatureSet("speech", 2, function, releases_gil=True)
+        function = "dysgrade.features.voice.attempts.finding.vowel_span"
+        return FeatureSet("speech", 2, function, {"whole": not self.study.front_end.finds_attempts})
+
+    @property
+    def attempt_inputs(self) -> list[FeatureSet]:
+        return [self.spans]
+
+    def outcomes(self, recordings: pd.DataFrame, read: Reader) -> list[Outcome]:
+        """Every measure hears only the attempts already, so nothing is measured afresh."""
+        return [
+            Outcome(each.cuts, reason=f"no attempt: {each.lack}" if each.lack else "")
+            for each in map(TakeContents.from_row, read(self.spans, None))
+        ]
+
+    def acoustics(self, name: str) -> FeatureSet:
+        return replace(super().acoustics(name), inputs=(self.spans,))
 
     def encoder_pass(self, encoder: EncoderPass) -> FeatureSet:
         window_s = self.study.front_end.window_s
-        return self._encoder_pass(encoder, (), window_s=window_s, prompted=False, keep_frames=False)
+        inputs = (self.spans,)
+        return self._encoder_pass(
+            encoder, inputs, window_s=window_s, prompted=False, keep_frames=False
+        )
 
     @property
     def design_inputs(self) -> list[FeatureSet]:

@@ -47,7 +47,7 @@ def leading_models(results: Results) -> list[str]:
 def corpus_table(results: Results) -> Table:
     """What each class lost before any model saw it."""
     speakers, speech = results.table("speakers.csv"), results.table("speech.csv")
-    exclusions = results.table("exclusions.csv")
+    exclusions, attempts = results.table("exclusions.csv"), results.table("attempts.csv")
     parts = {}
     if len(speakers):
         graded = speakers[speakers["rank"].notna()]
@@ -60,15 +60,20 @@ def corpus_table(results: Results) -> Table:
         parts["Excluded"] = (
             exclusions["label"].value_counts().reindex(results.classes, fill_value=0)
         )
+    if "outcome" in attempts and len(speakers):
+        labels = attempts["speaker"].map(speakers.set_index("speaker")["label"])
+        for outcome in ("Trimmed", "Abandoned", "Left out"):
+            counts = labels[attempts["outcome"] == outcome.lower()].value_counts()
+            parts[outcome] = counts.reindex(results.classes, fill_value=0)
     if len(speech):
         spans = speech.set_index("label")
-        parts["No speech found"], parts["Over 4 s"] = spans["fallbacks"], spans["over_4_s"]
+        parts["Undetected"], parts["Over 4 s"] = spans["fallbacks"], spans["over_4_s"]
         parts["Median speech (s)"] = spans["median_speech_s"]
     frame = pd.DataFrame(parts, index=results.classes, dtype=float).dropna(axis=1, how="all")
     return Table(
         "corpus",
-        "The graded speakers and their recordings. Where no speech is found, the whole recording"
-        " is used.",
+        "The graded speakers and their recordings. An excluded file cannot be read, and a take"
+        " that is left out holds no attempt. Where the detector misses speech, all of it is used.",
         [Column("Class", "text"), *map(Column, frame.columns)],
         [[str(name), *map(count, row)] for name, row in frame.iterrows() if len(row)],
     )

@@ -13,6 +13,7 @@ from dysgrade.evaluation.folds import Partition
 from dysgrade.evaluation.predictions import Cohort, cohort_of
 from dysgrade.features.feature_set import FeatureSet
 from dysgrade.models.network.split import Split, cap_recordings, make_split
+from dysgrade.pipeline.attempts import Attempts
 from dysgrade.pipeline.run import Run
 from dysgrade.pipeline.shards import Shards
 from dysgrade.studies.network import VARIANTS
@@ -22,7 +23,7 @@ TRAINING = "dysgrade.pipeline.network.training.train"
 
 @dataclass(frozen=True)
 class Plan:
-    run: Run
+    attempts: Attempts
     cohort: Cohort
     partition: Partition
     rows: np.ndarray  # the cohort's recordings that the network uses
@@ -31,13 +32,17 @@ class Plan:
     convolved: FeatureSet
 
     @property
+    def run(self) -> Run:
+        return self.attempts.run
+
+    @property
     def dataset_rows(self) -> np.ndarray:
-        return np.flatnonzero(self.run.dataset.graded_rows)[self.rows]
+        return np.flatnonzero(self.attempts.dataset.graded_rows)[self.rows]
 
     @cached_property
     def shards(self) -> Shards:
         """Those of only these recordings, so that the front end is spent on no other."""
-        recordings = self.run.dataset.recordings.iloc[self.dataset_rows].reset_index(drop=True)
+        recordings = self.attempts.dataset.recordings.iloc[self.dataset_rows].reset_index(drop=True)
         return replace(self.run.shards, recordings=recordings)
 
     @cached_property
@@ -46,7 +51,7 @@ class Plan:
         run = self.run
         return {
             "code": code_key(TRAINING, make_plan),
-            "dataset": run.dataset.key,
+            "dataset": self.attempts.dataset.key,
             "folds": [self.partition.part.tolist(), self.partition.tested],
             "sets": [run.shards.key(self.tracks), run.shards.key(self.convolved)],
             "settings": run.study.network.model_dump(mode="json"),
@@ -68,13 +73,16 @@ class Plan:
         return [fold for fold in self.splits if read_header(self.outputs(model, fold)) is None]
 
 
-def make_plan(run: Run, tracks: FeatureSet, convolved: FeatureSet, partition: Partition) -> Plan:
+def make_plan(
+    attempts: Attempts, tracks: FeatureSet, convolved: FeatureSet, partition: Partition
+) -> Plan:
     """Every fold is split now, so that one which cannot be is refused before any training."""
-    study, cohort = run.study, cohort_of(run.dataset)
-    prompts = run.dataset.recordings.prompt.to_numpy()[run.dataset.graded_rows]
+    study, dataset = attempts.run.study, attempts.dataset
+    cohort = cohort_of(dataset)
+    prompts = dataset.recordings.prompt.to_numpy()[dataset.graded_rows]
     rows = cap_recordings(cohort.speaker_of, prompts, study.network.recordings_per_speaker)
     splits = {
         fold: make_split(cohort, partition, fold, rows, study.network, study.seed)
         for fold in partition.tested
     }
-    return Plan(run, cohort, partition, rows, splits, tracks, convolved)
+    return Plan(attempts, cohort, partition, rows, splits, tracks, convolved)

@@ -61,7 +61,7 @@ def train_folds(
 
 
 def load_utterances(plan: Plan) -> dict[int, Utterance]:
-    tracks = plan.run.shards.read(plan.tracks, ["segmental", "suprasegmental"])
+    tracks = plan.attempts.read(plan.tracks, ["segmental", "suprasegmental"])
     heard = zip(plan.rows, plan.shards.read(plan.convolved), plan.dataset_rows, strict=True)
     return {row: Utterance(front["frames"], **tracks[index]) for row, front, index in heard}
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from dysgrade.archive import guard
@@ -17,12 +18,12 @@ from dysgrade.features.encoders.checkpoints import Checkpoint
 from dysgrade.features.encoders.matching import find_checkpoint
 from dysgrade.features.kinds import KINDS
 from dysgrade.models.catalogue import methods_of
-from dysgrade.pipeline import reading
-from dysgrade.pipeline.freezing import frozen_sections, upgrade_advice
 from dysgrade.pipeline.inputs import stored_dataset
 from dysgrade.pipeline.run import Request, Run
-from dysgrade.pipeline.survey import survey
-from dysgrade.pipeline.uses import keyed_stores
+from dysgrade.pipeline.start import reading
+from dysgrade.pipeline.start.freezing import frozen_sections, upgrade_advice
+from dysgrade.pipeline.start.survey import survey
+from dysgrade.pipeline.start.uses import keyed_stores
 from dysgrade.studies.loading import PUBLIC_RUNS
 from dysgrade.studies.settings import Study
 
@@ -61,7 +62,9 @@ def open_run(request: Request, reads_corpus: bool = True) -> Iterator[Run]:
             guard.freeze(request.frozen, frozen_sections(run), sources)
         memo.save()
         if location:
-            usage.record_uses(stores, name, [*keyed_stores(run), *_in(stores, corpus.root)], [memo])
+            record = partial(_record_uses, run, corpus.root, memo)
+            record()
+            locks.callback(record)  # by then the trimmed takes are known
             write_bytes(run.stores / usage.CORPUS_PATH, bytes(location.absolute()))
         yield run
 
@@ -98,6 +101,11 @@ def _check_name(name: str, study: Study) -> None:
         raise UserError(f"'{name}' cannot name a run. Use letters, digits, '-', '_' and '.'.")
     if name.lower() in PUBLIC_RUNS and study.public_as != name:
         raise UserError(f"git tracks the run '{name}', which is a public one. Use another --name.")
+
+
+def _record_uses(run: Run, corpus_root: Path, memo: Memo) -> None:
+    stores = run.out / "stores"
+    usage.record_uses(stores, run.name, [*keyed_stores(run), *_in(stores, corpus_root)], [memo])
 
 
 def _in(stores: Path, root: Path) -> list[Path]:

@@ -5,12 +5,12 @@ from pathlib import Path
 from dysgrade.archive.keys import code_key, key_of
 from dysgrade.archive.safekeeping import usage
 from dysgrade.corpora import layouts
-from dysgrade.corpora.dataset import Dataset
+from dysgrade.corpora.dataset import Dataset, check_classes
 from dysgrade.corpora.labels import merged_limits, resolve_labels, select_speech
 from dysgrade.corpora.records import GENERATED_MARKER, Corpus
 from dysgrade.errors import UserError, some
 from dysgrade.pipeline.run import Request
-from dysgrade.pipeline.survey import Survey, check_classes
+from dysgrade.pipeline.start.survey import Survey
 from dysgrade.studies.settings import Study
 
 

@@ -14,7 +14,6 @@ from dysgrade.archive.parallel import Workers, run_jobs
 from dysgrade.audio.sound import UnusableAudio, read_sound
 from dysgrade.corpora.dataset import group_of
 from dysgrade.corpora.records import Corpus, Recording, Speaker, speaker_row
-from dysgrade.errors import UserError
 
 FILES_PER_JOB = 100
 
@@ -37,6 +36,8 @@ def survey(corpus: Corpus, memo: Memo, workers: Workers) -> Survey:
             usable.append({**vars(recording), "path": str(recording.path), **facts})
     columns = [*(f.name for f in fields(Recording)), "digest", "codec", "rate", "duration"]
     manifest = pd.DataFrame(usable, columns=columns)
+    places = {r.recording: n for s in corpus.speakers for n, r in enumerate(s.visit.recordings)}
+    manifest["position"] = manifest.recording.map(places)
     # Several microphones hear one take, which counts once: by the first that is usable.
     again = (manifest["take"] != "") & manifest.duplicated(["speaker", "take"])
     manifest = manifest[~again].reset_index(drop=True)
@@ -53,21 +54,6 @@ def survey(corpus: Corpus, memo: Memo, workers: Workers) -> Survey:
     )
     exclusions["label"] = exclusions.speaker.map(group_of(speakers))
     return Survey(manifest, speakers.astype({"rank": int}), exclusions)
-
-
-def check_classes(speakers: pd.DataFrame, classes: Sequence[str]) -> None:
-    graded = speakers[speakers["rank"] >= 0]
-    counts = graded.label.value_counts().reindex(classes, fill_value=0)
-    if len(classes) == 1:
-        raise UserError(f"Every speaker is in the class '{classes[0]}'. Grading needs two classes.")
-    for index, (name, count) in enumerate(counts.items()):
-        if count < 2:
-            neighbour = classes[index - 1 if index else 1]
-            raise UserError(
-                f"The class '{name}' has {'only one' if count else 'no'} speaker with usable "
-                "recordings, so it cannot be both learned and tested. Add speakers, or merge "
-                f'classes: --set \'labels.merge={{"{name}" = "{neighbour}"}}\'.'
-            )
 
 
 def _audio_facts(

@@ -9,10 +9,10 @@ from dysgrade.corpora.labels import resolve_labels, select_speech, with_one_spel
 from dysgrade.corpora.records import Corpus
 from dysgrade.errors import UserError
 from dysgrade.evaluation.audit import shared_audio
-from dysgrade.pipeline.opening import run_of
-from dysgrade.pipeline.reading import dataset_of
 from dysgrade.pipeline.run import Request
-from dysgrade.pipeline.survey import Survey, survey
+from dysgrade.pipeline.start.opening import run_of
+from dysgrade.pipeline.start.reading import dataset_of
+from dysgrade.pipeline.start.survey import Survey, survey
 from dysgrade.studies.settings import Source, Study
 
 

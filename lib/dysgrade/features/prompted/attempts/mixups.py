@@ -1,0 +1,96 @@
+"""A speaker's takes that are of something other than their own prompts."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from rapidfuzz import fuzz
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cdist
+
+from dysgrade.features.prompted.attempts.matching import letters_of
+from dysgrade.features.prompted.attempts.records import (
+    NO_SPEECH,
+    OTHER_PROMPT,
+    OTHER_SPEECH,
+    Attempt,
+)
+
+# Likeness of a transcript and a prompt, from 0 to 1. Unrelated sentences have about 0.35.
+FITS, CLEARLY_BETTER, UNRELATED = 0.6, 0.25, 0.5
+FEWEST_LETTERS_BETTER = 4.5  # "go" is heard for "no" too often for one short word to show anything
+QUOTED = 75  # % alike, where the shorter of the two lies within the other
+FEWEST_ROWS = 5
+SHIFTS = (1, -1, 2, -2, 3, -3)
+# A row counts for a shift above this toll. The sum that a stretch needs grows as chance's does.
+SHIFT_TOLL, MOST_FROM_ONE_ROW = 0.25, 1.2
+SHIFT_EVIDENCE, SHIFT_EVIDENCE_PER_LOG_ROW = 0.2, 0.8
+
+
+def check_prompts(attempts: Mapping[str, Attempt]) -> dict[str, Attempt]:
+    """One speaker's attempts, with a reason on each that is shown to be of something else.
+
+    They are keyed by recording, in the manifest's order. Poor fit alone shows nothing.
+    """
+    names, takes = list(attempts), list(attempts.values())
+    if not takes:
+        return {}
+    heard = [letters_of(take.heard) for take in takes]
+    prompts, column = np.unique([letters_of(take.prompt) for take in takes], return_inverse=True)
+    alike = cdist(heard, prompts.tolist(), scorer=Indel.normalized_similarity)
+    rows = np.arange(len(takes))
+    tried = [
+        Indel.normalized_similarity(said, letters_of(take.attempted)) if said else 0.0
+        for said, take in zip(heard, takes, strict=True)
+    ]
+    own, letters = np.maximum(alike[rows, column], tried), np.array(list(map(len, heard)))
+
+    best = alike.argmax(axis=1)
+    lead = alike[rows, best] - own
+    better = (alike[rows, best] >= FITS) & (lead >= CLEARLY_BETTER)
+    clear = better & (lead * letters >= FEWEST_LETTERS_BETTER)
+    # A poor speaker's words collapse onto a few prompts. Shuffled rows each find their own.
+    shuffled = len(set(best[better])) > max(2, len(prompts) / 2)
+    other = np.where(clear | (shuffled & (own < FITS)), best, -1)
+    for shift in SHIFTS:
+        neighbour = np.roll(column, -shift)
+        stretch = _shifted(alike[rows, neighbour] - alike[rows, column], letters, own)
+        other[stretch & (neighbour != column)] = neighbour[stretch & (neighbour != column)]
+
+    checked = dict(attempts)
+    for row, (name, take) in enumerate(attempts.items()):
+        if take.reason == NO_SPEECH:
+            continue
+        if other[row] >= 0 and other[row] != column[row]:
+            fits = tuple(names[i] for i in np.flatnonzero(column == other[row]))
+            checked[name] = replace(take, reason=OTHER_PROMPT, fits=fits)
+        elif take.fluent and own[row] < UNRELATED and not _quotes(take):
+            checked[name] = replace(take, reason=OTHER_SPEECH)
+    return checked
+
+
+def _shifted(lead: np.ndarray, letters: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """The rows in the stretch that a neighbour's prompt fits better, if that is beyond chance.
+
+    The stretch runs on through rows that show nothing, until one fits its own prompt.
+    """
+    evidence = np.minimum(lead * np.sqrt(letters), MOST_FROM_ONE_ROW) - SHIFT_TOLL
+    sums = np.append(0, evidence.cumsum())
+    gains = sums - np.minimum.accumulate(sums)
+    rows = np.arange(len(lead))
+    if gains.max() < SHIFT_EVIDENCE + SHIFT_EVIDENCE_PER_LOG_ROW * np.log(
+        max(len(lead), FEWEST_ROWS)
+    ):
+        return np.zeros(len(lead), dtype=bool)
+    stop = int(gains.argmax())
+    start = int(sums[:stop].argmin())
+    right = rows[(own >= FITS) & (lead <= -CLEARLY_BETTER)]
+    first, last = (
+        max(right[right < start], default=-1),
+        min(right[right >= stop], default=len(rows)),
+    )
+    return (rows > first) & (rows < last)
+
+
+def _quotes(take: Attempt) -> bool:
+    return fuzz.partial_ratio(take.heard, take.prompt) >= QUOTED

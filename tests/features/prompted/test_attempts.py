@@ -1,0 +1,287 @@
+"""Takes are built from voices of known pitch and timbre, with posteriors that spell set words."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+import pytest
+from rapidfuzz.distance import LCSseq
+from scipy.signal import lfilter
+
+from dysgrade.audio.clip import SAMPLE_RATE, Clip
+from dysgrade.features.encoders.states import FRAME_HOP
+from dysgrade.features.outcome import Outcome, graded_takes
+from dysgrade.features.prompted.attempts.finding import find_attempt
+from dysgrade.features.prompted.attempts.matching import matched
+from dysgrade.features.prompted.attempts.mixups import check_prompts
+from dysgrade.features.prompted.attempts.records import (
+    NO_SPEECH,
+    OTHER_PROMPT,
+    OTHER_SPEECH,
+    UNSURE,
+    Attempt,
+)
+from dysgrade.features.recognisers.ctc import Alphabet
+from tiny_encoder import VOCABULARY
+
+ALPHABET = Alphabet({token.upper(): index for index, token in enumerate(VOCABULARY)}, 0)
+PROMPT = "THE BOY RAN DOWN TO THE LAKE"
+SENTENCES = [
+    PROMPT,
+    "MY SISTER KEEPS FIVE HENS",
+    "PUT A WARM QUILT ON IT",
+    "SHE GAVE JIM SIX PLUMS",
+    "COLD WIND FROZE OUR PIPES",
+]
+PATIENT, CLINICIAN = (110, 1.0), (170, 1.35)  # pitch, and the scale of the formants
+GAP = 30  # frames
+
+
+@dataclass(frozen=True)
+class Said:
+    heard: str  # "_" takes a letter's time, and is not heard
+    voice: tuple = PATIENT
+    certainty: float = 0.99
+    pace: int = 4  # frames a letter
+
+
+def mumble(letters, voice=PATIENT):
+    return Said("_" * letters, voice, pace=6)
+
+
+@cache
+def sound_of(voice, frames, vowel):
+    pitch, scale = voice
+    x = np.diff(np.arange(frames * FRAME_HOP + 1) * pitch // SAMPLE_RATE).astype(float)
+    for hertz in ((700, 1200, 2500), (300, 2200, 2900), (450, 900, 2400))[vowel]:
+        x = lfilter([1], [1, -1.94 * np.cos(2 * np.pi * scale * hertz / SAMPLE_RATE), 0.94], x)
+    return 0.05 * (x - x.mean()) / x.std()
+
+
+def take(*parts, undetected=False):
+    """The clip, its posteriors, and the sample at which each part starts."""
+    waves, rows, starts = [np.zeros(GAP * FRAME_HOP)], [], []
+    for part in parts:
+        starts.append(sum(map(len, waves)))
+        for index, letter in enumerate(part.heard.replace(" ", "|")):
+            waves.append(sound_of(part.voice, part.pace, index % 3))
+            rows += [(ALPHABET.ids.get(letter, 0), part.certainty), *[(0, 1.0)] * (part.pace - 1)]
+        waves.append(np.zeros(GAP * FRAME_HOP))
+        rows += [(0, 1.0)] * GAP
+    posteriors = np.full((len(rows) - GAP, len(VOCABULARY)), 1e-6)
+    for frame, (symbol, certainty) in enumerate(rows[:-GAP]):
+        posteriors[frame, 0] += 1 - certainty
+        posteriors[frame, symbol] = certainty
+    audio = np.concatenate(waves)
+    audio += 1e-4 * np.random.default_rng(0).standard_normal(len(audio))
+    return clip_of(audio, GAP * FRAME_HOP, undetected), np.log(posteriors), starts
+
+
+def clip_of(audio, margin=0, undetected=True):
+    speech = {"tight_start": margin, "tight_end": len(audio) - margin, "fallback": undetected}
+    return Clip(audio.astype(np.float32), known={"speech": speech})
+
+
+def found(*parts, prompt=PROMPT, undetected=False):
+    """The attempt, and the parts that it holds."""
+    clip, posteriors, starts = take(*parts, undetected=undetected)
+    attempt = find_attempt(clip, prompt, ALPHABET, posteriors)
+    return attempt, [i for i, start in enumerate(starts) if attempt.start <= start < attempt.end]
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        [Said(PROMPT)],
+        [Said("THE BOY"), Said("RAN DOWN"), Said("TO THE LAKE")],
+        [Said("THE BOY"), Said(PROMPT)],
+        [mumble(7), Said("RAN DOWN TO"), mumble(8)],
+        [Said("A_ P__", certainty=0.6), Said("WA_ _OW_", certainty=0.6), mumble(11)],
+        [mumble(14), mumble(14)],
+    ],
+    ids=["clean", "pauses", "stumble", "unheard edges", "slurred", "nothing heard"],
+)
+def test_one_attempt_is_the_same_clip_however_poor(parts):
+    clip, posteriors, _ = take(*parts)
+    attempt = find_attempt(clip, PROMPT, ALPHABET, posteriors)
+    assert (attempt.reason, attempt.attempted) == ("", PROMPT)
+    assert attempt.outcome == Outcome()
+
+
+@pytest.mark.parametrize("voice", [PATIENT, CLINICIAN])
+def test_a_cue_and_a_remark_are_cut_and_recorded(voice):
+    clip, posteriors, starts = take(Said("NEXT PLEASE", voice), Said(PROMPT), Said("FINE", voice))
+    attempt = find_attempt(clip, PROMPT, ALPHABET, posteriors)
+    heard = attempt.before.what.upper()[1:-1], attempt.heard, attempt.after.what.upper()[1:-1]
+    assert heard == ("NEXT PLEASE", PROMPT, "FINE")
+    assert attempt.before.end < attempt.start < starts[1] < attempt.end < attempt.after.start
+    assert attempt.after.start == pytest.approx(starts[2], abs=2 * FRAME_HOP)
+    assert attempt.outcome.part == (attempt.start, attempt.end)
+    assert Attempt.from_row(attempt.as_row()) == attempt
+
+
+@pytest.mark.parametrize("voice", [PATIENT, CLINICIAN])
+@pytest.mark.parametrize("times", [1, 2])
+def test_the_last_attempt_is_taken_though_it_fits_worse(voice, times):
+    repeat = Said("_E BO_ _AN DOW_ _O _E LA_E", certainty=0.7)
+    attempt, held = found(*[Said(PROMPT, voice)] * times, repeat)
+    assert (attempt.reason, held) == ("", [times])
+
+
+@pytest.mark.parametrize("voice", [PATIENT, CLINICIAN])
+@pytest.mark.parametrize("between", [[], ["NOW YOU SAY IT"]])
+def test_an_example_is_never_scored_for_a_repeat_that_is_not_heard(voice, between):
+    parts = [Said(words, voice) for words in (PROMPT, *between)]
+    assert found(*parts, mumble(28))[0].reason == UNSURE
+
+
+def test_a_repeat_that_is_given_up_is_abandoned():
+    attempt, held = found(Said(PROMPT, CLINICIAN), Said("THE BOY"))
+    assert (held, attempt.attempted) == ([1], "THE BOY")
+
+
+@pytest.mark.parametrize(
+    ("parts", "held"),
+    [
+        ([Said("STOP", CLINICIAN), mumble(4)], [1]),
+        ([Said("GO", CLINICIAN), Said("S_O_", certainty=0.6)], [1]),
+        ([Said("STOP"), Said("FINE", CLINICIAN)], [0]),
+        ([Said("STOP", CLINICIAN), Said("_A_", certainty=0.6)], None),
+    ],
+)
+def test_single_words(parts, held):
+    attempt, kept = found(*parts, prompt="STOP")
+    assert (None if attempt.reason == UNSURE else kept) == held
+
+
+@pytest.mark.parametrize(
+    ("said", "attempted"),
+    [
+        (Said("THE BOY RAN"), "THE BOY RAN"),
+        (Said("DOWN TO THE LAKE"), "DOWN TO THE LAKE"),
+        (Said("THE BOY RAN ________________"), PROMPT),
+        (Said("____"), ""),
+    ],
+)
+def test_words_are_attempted_if_they_took_time(said, attempted):
+    attempt, _ = found(said)
+    assert (attempt.attempted, attempt.abandoned) == (attempted, attempted != PROMPT)
+
+
+@pytest.mark.parametrize(("sentences", "abandoned"), [(2, True), (4, False)])
+def test_most_of_a_passage_is_graded(sentences, abandoned):
+    read = SENTENCES[:sentences]
+    attempt, _ = found(*map(Said, read), prompt=" ".join(SENTENCES))
+    assert (attempt.attempted, attempt.abandoned) == (" ".join(read), abandoned)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_an_abandoned_take_never_raises_a_score(seed):
+    rng = np.random.default_rng(seed)
+    scores, abandoned = rng.uniform(0, 14, 8), rng.permutation(8) < rng.integers(1, 5)
+    graded = scores[graded_takes(scores, abandoned)]
+    assert np.array_equal(graded[~abandoned], scores[~abandoned])
+    assert graded[abandoned].max() <= scores[~abandoned].min()
+
+
+@pytest.mark.parametrize("abandoned", [[], [True], [True, True, False]])
+def test_mostly_abandoned_takes_give_no_grade(abandoned):
+    assert not len(graded_takes(np.ones(len(abandoned)), np.array(abandoned, dtype=bool)))
+
+
+NOISE = 0.01 * np.random.default_rng(1).standard_normal(2 * SAMPLE_RATE)
+HUM = 0.02 * np.sin(2 * np.pi * 150 * np.arange(len(NOISE)) / SAMPLE_RATE) + 0.02 * NOISE
+BREATH = NOISE * np.where(abs(np.arange(len(NOISE)) - SAMPLE_RATE) < 4000, 1, 0.03)
+
+
+@pytest.mark.parametrize("audio", [NOISE, HUM, BREATH, np.zeros(8000), NOISE[:100]])
+def test_a_take_with_no_speech_is_left_out(audio):
+    blanks = np.log(np.eye(len(VOCABULARY))[[0] * max(1, len(audio) // FRAME_HOP)] + 1e-6)
+    assert find_attempt(clip_of(audio), PROMPT, ALPHABET, blanks).reason == NO_SPEECH
+
+
+def test_the_detectors_silence_alone_leaves_nothing_out():
+    assert found(mumble(4), prompt="STOP", undetected=True)[0].reason == ""
+    assert find_attempt(take(mumble(28), undetected=True)[0], PROMPT).reason == ""
+
+
+def test_without_a_recogniser_only_silence_and_fragments_are_found():
+    clip, _, _ = take(Said("WEITER", CLINICIAN), Said(PROMPT))
+    assert find_attempt(clip, PROMPT) == Attempt(0, len(clip.audio), PROMPT, PROMPT)
+    assert find_attempt(clip_of(NOISE), PROMPT).reason == NO_SPEECH
+    assert find_attempt(take(Said("THE"))[0], PROMPT).abandoned
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_untrained_recogniser_changes_nothing(seed):
+    clip, posteriors, _ = take(Said("GO", CLINICIAN), Said("THE"))
+    logits = np.random.default_rng(seed).standard_normal(posteriors.shape)
+    noise = logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
+    assert find_attempt(clip, PROMPT, ALPHABET, noise) == Attempt(
+        0, len(clip.audio), PROMPT, PROMPT
+    )
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_take_gives_edges_inside_it_and_words_of_its_prompt(seed):
+    rng = np.random.default_rng(seed)
+    prompt = " ".join(PROMPT.split()[: rng.integers(1, 8)])
+    texts = rng.choice(
+        [prompt, "GO", "__", "______________", "THE", *SENTENCES], rng.integers(1, 5)
+    )
+    parts = [Said(t, (PATIENT, CLINICIAN)[rng.integers(2)], rng.uniform(0.6, 1)) for t in texts]
+    clip, posteriors, _ = take(*parts)
+    if seed % 5 == 0:
+        clip, posteriors = clip_of(clip.span()[:400], undetected=False), posteriors[:1]
+    states = rng.standard_normal((len(posteriors), 8)).astype(np.float16)
+    attempt = find_attempt(clip, prompt, ALPHABET, posteriors, lambda: states)
+    assert 0 <= attempt.start < attempt.end <= len(clip.audio)
+    assert attempt.attempted in prompt
+    assert attempt.trimmed == (attempt.end - attempt.start < len(clip.audio))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_certain_letters_match_as_the_longest_common_subsequence(seed):
+    rng = np.random.default_rng(seed)
+    heard, target = rng.integers(5, size=30), rng.integers(5, size=12)
+    expected = LCSseq.similarity(heard.tolist(), target.tolist()) / len(target)
+    assert matched(np.eye(5)[heard], target) == pytest.approx(expected)
+
+
+def checked(prompts, heard, fluent=False):
+    pairs = enumerate(zip(prompts, heard, strict=True))
+    takes = {f"r{i}": Attempt(0, 1, p, p, heard=h, fluent=fluent) for i, (p, h) in pairs}
+    return list(check_prompts(takes).values())
+
+
+def test_swapped_rows_are_named():
+    takes = checked(SENTENCES, [SENTENCES[i] for i in (3, 1, 2, 0, 4)])
+    assert [take.fits for take in takes] == [("r3",), (), (), ("r0",), ()]
+    assert [take.reason for take in takes] == [OTHER_PROMPT, "", "", OTHER_PROMPT, ""]
+
+
+def test_a_shift_takes_its_unheard_rows_with_it_and_spares_those_before_it():
+    takes = checked(SENTENCES, [SENTENCES[0], SENTENCES[2], "", SENTENCES[4], "A"])
+    assert [take.reason for take in takes] == ["", *[OTHER_PROMPT] * 4]
+
+
+def test_only_fluent_speech_is_plainly_something_else():
+    other = ["COULD I HAVE A GLASS OF MILK"]
+    assert checked([PROMPT], other, fluent=True)[0].reason == OTHER_SPEECH
+    assert checked([PROMPT], other)[0].reason == ""
+    assert checked(["MILK"], other, fluent=True)[0].reason == ""
+    assert found(Said(other[0]))[0].fluent
+    assert not found(replace(Said(other[0]), certainty=0.8))[0].fluent
+
+
+def test_a_long_list_of_words_shows_a_shift_and_nothing_by_chance():
+    rng = np.random.default_rng(0)
+
+    def words(shortest, longest):
+        letters = list("ETAONIHSRDLUMW")
+        return ["".join(rng.choice(letters, n)) for n in rng.integers(shortest, longest, 765)]
+
+    prompts = words(3, 9)
+    assert not any(take.reason for take in checked(prompts, words(0, 7)))
+    takes = checked(prompts, [*prompts[:400], *prompts[401:], ""])
+    assert [bool(take.reason) for take in takes] == [False] * 400 + [True] * 365
