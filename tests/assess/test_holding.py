@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import dysgrade
+from audio_files import voice
 from dysgrade.features.encoders import checkpoints, matching, states
 from dysgrade.models.dysgrade.model_file import parse_model
-from known_voices import voice
 from tiny_encoder import save_tiny_checkpoint
 
 RELEASED = Path(__file__).parents[2] / "results/demo-words/model.json"

@@ -1,4 +1,4 @@
-"""How untidy takes move a score: python tests/benchmarks/prompt_attempts.py DATA [--speakers N]
+"""How untidy takes move a score: python -m benchmarks.prompt_attempts DATA [--speakers N]
 
 DATA holds `speechocean`, `speech-commands`, `pvqd` and `rooms`. Only speakers who had no part in
 setting the thresholds are used. The exit status is 1 if a target is missed.

@@ -1,4 +1,4 @@
-"""Check the finding of attempts on real vowels: python tests/benchmarks/vowel_attempts.py DATA
+"""Check the finding of attempts on real vowels: python -m benchmarks.vowel_attempts DATA
 
 DATA holds pvqd/ and minsk2020/. Nothing is fitted, and no diagnosis is read.
 """
