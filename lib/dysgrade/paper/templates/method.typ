@@ -5,7 +5,10 @@
 
 Audio is mixed to mono and resampled to 16 kHz. A recording that is unreadable, empty or silent is
 excluded and counted. Silero's voice activity detector gives prompted speech a tight and a wide
-span. It discards sustained vowels, so vowels and syllable trains are found by their level. The
+span. It discards sustained vowels, so vowels and syllable trains are found by their level. Unless a
+study keeps the whole span, only the speaker's attempt is measured: cues, earlier tries and other
+sounds are cut, a take with no attempt is left out, and an abandoned one counts as the speaker's
+worst. Poor fit to the prompt is never by itself a reason to cut or leave out. The
 _segmental_ tracks are MFCCs with their deltas, three formants and the harmonics-to-noise ratio;
 the _suprasegmental_ tracks are F0, voicing and intensity. All share one time grid, and an undefined
 value is masked.
