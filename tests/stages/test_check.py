@@ -27,12 +27,13 @@ def check(tmp_path, capsys):
     return run
 
 
-def test_without_a_study_it_still_applies_a_runs_rules(check):
-    status, said = check(["0.wav,D,water,,", "4.wav,A,,,", "5.wav,E,#N/A,,NA"])
+def test_without_a_study_it_still_applies_a_runs_rules(check, tmp_path):
+    (tmp_path / "copy.wav").write_bytes((tmp_path / "0.wav").read_bytes())
+    status, said = check(["copy.wav,D,water,,", "4.wav,A,,,", "5.wav,E,#N/A,,NA"])
     assert status == 0
     assert "  mild: 2 speakers, 2 recordings\n  severe: 2 speakers, 3 recordings\n" in said
     assert "2 would be excluded\n  4.wav: no prompt" in said
-    assert "A and D have the same audio (0.wav)" in said
+    assert "A and D have the same audio (0.wav" in said
     assert "'words' would stop: Nothing says how the classes are ordered" in said
 
 

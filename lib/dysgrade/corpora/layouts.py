@@ -70,8 +70,11 @@ def read_corpus(source: Source, path: Path, unpack_to: Path) -> Corpus:
             return read_minsk(path)
         case "manifest":
             from dysgrade.corpora.user.manifest import read_manifest
+            from dysgrade.corpora.user.one_speaker import check_one_speaker_each
 
-            return read_manifest(path)
+            corpus = read_manifest(path)
+            check_one_speaker_each(corpus.recordings, path)
+            return corpus
 
 
 def recognise_layout(path: Path) -> Source:

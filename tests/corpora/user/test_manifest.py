@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from dysgrade.corpora.layouts import read_corpus, recognise_layout
 from dysgrade.corpora.user.manifest import read_manifest
 from dysgrade.errors import UserError
 
@@ -162,3 +163,45 @@ def test_what_cannot_be_seen_makes_no_second_speaker_or_class(tmp_path):
 def test_joined_files_repeat_their_header(tmp_path):
     corpus = corpus_of(tmp_path, "path,speaker\na,1\nPath,Speaker\nb,2\n")
     assert [s.speaker for s in corpus.speakers] == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('path,speaker\na.wav,P1\nb.wav,""""\n', "line 3: no speaker"),
+        ("File,ID,Patient\na.wav,1,Yes\nb.wav,2,No\n", "'patient' holds no, yes"),
+    ],
+)
+def test_a_doubtful_speaker_is_refused(tmp_path, text, cause):
+    with pytest.raises(UserError, match=cause):
+        corpus_of(tmp_path, text)
+
+
+def for_a_study(folder, files):
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    return read_corpus(recognise_layout(folder), folder, folder / "unpacked")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"manifest.csv": "path,speaker,start\na.wav,P1,\n./a.wav,P2,0\n"},
+        {"wav.scp": "u1 a.wav\nu2 a.wav\n", "utt2spk": "u1 P1\nu2 P2\n"},
+    ],
+)
+def test_a_study_refuses_one_file_under_two_speakers(tmp_path, files):
+    with pytest.raises(UserError, match="to both P1 and P2"):
+        for_a_study(tmp_path, files)
+
+
+def test_two_speakers_may_have_their_own_parts_of_a_file(tmp_path):
+    text = "path,speaker,start,end\na.wav,P1,0,1\na.wav,P2,1,2\n"
+    corpus = for_a_study(tmp_path, {"manifest.csv": text})
+    assert [(r.speaker, r.start) for r in corpus.recordings] == [("P1", 0), ("P2", 1)]
+
+
+def test_a_sentences_number_is_no_prompt_and_a_paths_quotes_are_no_part_of_it(tmp_path):
+    corpus = corpus_of(tmp_path, 'File,Patient,Sentence,Prompt\n"""a.wav""",P1,3,Go home\n')
+    assert [(r.path.name, r.text) for r in corpus.recordings] == [("a.wav", "Go home")]
+    assert any("'sentence' holds only numbers" in note for note in corpus.notes)

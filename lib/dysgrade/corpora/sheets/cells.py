@@ -20,7 +20,7 @@ SEXES = {
 }
 YES_NO = {
     **dict.fromkeys(("yes", "y", "true", "1", "1.0", "x", "control"), True),
-    **dict.fromkeys(("no", "n", "false", "0", "0.0", "patient"), False),
+    **dict.fromkeys(("no", "n", "false", "0", "0.0", "patient", "case"), False),
 }
 CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
 SECONDS_IN = {"ms": 0.001, "min": 60.0, "s|secs?|seconds?": 1.0}

@@ -22,7 +22,8 @@ DELIMITERS = ",;\t"
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
 # What spreadsheets and people put for "no value". No ID, word or class is spelled so.
 NO_VALUE = re.compile(
-    r"#(n/a|nv|name\?|(ref|value|num|null|div/0|spill|calc)!)|n/a|n\.a\.?|<na>|[-\u2013\u2014.?]*",
+    r"#(n/a|nv|name\?|(ref|value|num|null|div/0|spill|calc)!)|n/a|n\.a\.?|<na>|[-\u2013\u2014.?]*"
+    r"|[\"\u201c\u201d\u3003]",  # a ditto mark
     re.IGNORECASE,
 )
 # These mean "no value" too, but only where they cannot be an ID or a word.

@@ -84,7 +84,7 @@ def _recordings(
             f"{manifest}, line {some(reversed_)}: start and end must be seconds into the file, "
             "with the end after the start."
         )
-    entries = texts(table, "path")
+    entries = [cell.strip('"') for cell in texts(table, "path")]  # as Windows copies a path
     rows = zip(
         table.index, entries, locate(entries, manifest.parent), texts(table, "speaker"),
         texts(table, "text"), map(task_named, texts(table, "task")), starts, ends, scores,

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from dysgrade.corpora.folders import casefolded
+from dysgrade.corpora.sheets.cells import YES_NO
 from dysgrade.corpora.sheets.headers import SYNONYMS, meaning_of
 from dysgrade.corpora.sheets.tables import NO_VALUE, NUMBER, is_missing, read_tables
 from dysgrade.errors import UserError, some
@@ -35,10 +36,20 @@ def read_manifest_table(path: Path) -> tuple[pd.DataFrame, list[str]]:
 
 def _name_columns(sheet: pd.DataFrame) -> list[str]:
     """Rename headers such as 'Patient' in place. A column's own name wins over any other."""
-    found = defaultdict(list)
+    found, notes = defaultdict(list), []
     for header in sheet.columns:
         column = meaning_of(header)[0]
-        if column and column not in sheet:
+        if not column or column in sheet:
+            continue
+        cells = set(map(casefolded, sheet[header])) - {""}
+        if column == "speaker" and cells and all(c in YES_NO and len(c) > 1 for c in cells):
+            raise UserError(
+                f"{sheet.attrs['source']}: '{header}' holds {some(sorted(cells))}, which are no "
+                "IDs. Rename the column of IDs to 'speaker'."
+            )
+        if column == "text" and cells and all(map(str.isdigit, cells)):
+            notes.append(f"'{header}' holds only numbers. If they are said, rename it to 'text'.")
+        else:
             found[column].append(header)
     for column, (header, *others) in found.items():
         if others:
@@ -50,7 +61,7 @@ def _name_columns(sheet: pd.DataFrame) -> list[str]:
             sheet[header] = [c + unit if NUMBER.fullmatch(c) else c for c in sheet[header]]
         sheet.columns = pd.Index([column if name == header else name for name in sheet.columns])
     renamed = [f"'{header}' as {column}" for column, (header,) in found.items()]
-    return [f"Columns are read: {', '.join(renamed)}."] if renamed else []
+    return [f"Columns are read: {', '.join(renamed)}.", *notes] if renamed else notes
 
 
 def _mark_controls(sheets: list[pd.DataFrame]) -> list[str]:

@@ -108,7 +108,7 @@ def layout(pattern, people, words):
 @pytest.mark.parametrize("pattern", CLEAR)
 def test_ordinary_folders_need_no_option(pattern):
     for people, ids in [("P01 P02 P03", "P01 P02 P03 P04"), ("02 03 04", "01 02 03 04 05")]:
-        truth = layout(pattern, people.split(), ["spoon", "fork"])
+        truth = layout(pattern, people.split(), ["ladle", "whisk"])
         files, speakers = list(truth), {file: who for file, (who, _) in truth.items()}
         assert guess_speakers(files)[0] == speakers == match_speakers(files, ids.split())
         assert all(guess_speech(file, who) == (word, "") for file, (who, word) in truth.items())
@@ -118,7 +118,7 @@ def test_ordinary_folders_need_no_option(pattern):
 def test_a_speaker_is_right_or_one_of_the_options_makes_it_so(pattern):
     chance = random.Random(pattern)
     for form, words, listed in product(
-        ["P{:02}", "{}", "{:03}", ""], ["spoon fork", "a i"], [0, 1]
+        ["P{:02}", "{}", "{:03}", ""], ["ladle whisk", "a i"], [0, 1]
     ):
         everyone = [form.format(n) or name for n, name in enumerate(["Ia", "Bo", "Cy", "Dee"], 1)]
         truth = layout(pattern, chance.sample(everyone, 3), words.split())
@@ -277,3 +277,74 @@ def test_tabs_with_the_same_patients_stop_it(init):
     with pytest.raises(UserError, match="--tab After"):
         init(TWO, book)
     assert init(TWO, book, "--tab after")["P1_a.mov"]["label"] == "severe"
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["{who}_{name}_{word}", "{name} {who} {word}", "DYS_{who}_{word}", "{who}_{word}_iphone"],
+)
+@pytest.mark.parametrize("words", ["ladle", "a", "say heed,say hid", "pass the salt,a"])
+def test_a_surname_or_a_studys_name_is_no_part_of_the_prompt(init, pattern, words):
+    truth = {
+        pattern.format(who=who, name=name, word=word) + ".wav": (who, word)
+        for who, name in [("P1", "Smith"), ("P2", "Smith"), ("P3", "Roe"), ("P4", "Van Dam")]
+        for word in words.split(",")
+    }
+    rows = init(truth, "ID,Severity\nP1,mild\nP2,mild\nP3,mild\nP4,mild\n")
+    assert {file: (r["speaker"], r["text"] + r["task"]) for file, r in rows.items()} == truth
+
+
+@pytest.mark.parametrize(
+    ("pattern", "words"),
+    [
+        ("{who}{word}2", "a,pa"),
+        ("{word}_{who}", "Say heed,Say hid"),
+        ("{word}_{who}", "Pass the salt"),
+        ("{word}/{who}", "spoon,ladle"),
+        ("{word}/{who}", "heed,hid,head,had,hod"),
+    ],
+)
+def test_prompts_stay_whole_wherever_they_stand(init, pattern, words):
+    truth = layout(pattern, ["P01", "P02"], words.split(","))
+    rows = init(list(truth), "ID,Severity\nP01,mild\nP02,severe\n")
+    assert {PurePath(f): (r["speaker"], r["text"] + r["task"]) for f, r in rows.items()} == {
+        file: (who, word.lower()) for file, (who, word) in truth.items()
+    }
+
+
+def test_names_as_folders_need_no_sheet(init):
+    rows = init(["anna/spoon.wav", "ben/spoon.wav", "ben/ladle.wav"])
+    assert [row["speaker"] for row in rows.values()] == ["anna", "ben", "ben"]
+
+
+@pytest.mark.parametrize(
+    ("patient", "stranger", "ids", "group"),
+    [
+        ("patients/1_a", "normal/1_a", "1 2", "-"),
+        ("PD/1_a", "Spouses/2_a", "1 2", "pd"),
+        ("Leeds/P1", "York/P1", "P1 P2", "leeds"),
+        ("Anna Smith/a", "Anna Jones/a", "Anna Ben", "smith"),
+    ],
+)
+def test_a_stranger_with_a_patients_id_stops_it(init, patient, stranger, ids, group):
+    names = [f"{patient}.wav", f"{stranger}.wav"]
+    sheet = "ID,Severity\n{},mild\n{},severe\n".format(*ids.split())
+    with pytest.raises(UserError, match=f"--group {group}"):
+        init(names, sheet)
+    assert cells(init(names, sheet, f"--group {group}"), "label") == {names[0]: ("mild",)}
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "folder", "control"),
+    [
+        ("Group", "PD HC", "", "yes"),
+        ("Group", "Control Control", "", "yes"),  # the first is rated, so is in a control arm
+        ("Case/Control", "case control", "", "yes"),
+        ("Case/Control", "1 0", "", ""),
+        ("Age", "60 61", "controls/", "yes"),
+    ],
+)
+def test_a_listed_control_is_one_and_a_patient_is_not(init, header, values, folder, control):
+    sheet = "ID,{},Severity\nA1,{},mild\nB1,{},\n".format(header, *values.split())
+    rows = init(["A1_a.wav", f"{folder}B1_a.wav"], sheet)
+    assert sorted(cells(rows, "speaker", "control").values()) == [("A1", ""), ("B1", control)]

@@ -15,9 +15,9 @@ from dysgrade.archive.safekeeping.gitignore import ignore_in_git
 from dysgrade.corpora.folders import walk
 from dysgrade.corpora.sheets.cells import YES_NO, label_key, label_number
 from dysgrade.corpora.sheets.tables import read_text
-from dysgrade.corpora.user.drafts.filenames import fields, guess_speech, tokens
+from dysgrade.corpora.user.drafts.filenames import fields, guess_speech, tokens, unspoken_words
 from dysgrade.corpora.user.drafts.path_speakers import guess_speakers, in_control_folder
-from dysgrade.corpora.user.drafts.patient_sheet import healthy_ids, read_patients
+from dysgrade.corpora.user.drafts.patient_sheet import healthy_ids, read_patients, with_controls
 from dysgrade.corpora.user.drafts.sheet_columns import SCALES
 from dysgrade.corpora.user.drafts.sheet_speakers import match_speakers
 from dysgrade.errors import UserError, some
@@ -122,6 +122,8 @@ def _from_sheet(
             f"({some(patients.index)}). Name their column with --id, or their place in the paths "
             "with --speaker-at."
         )
+    elsewhere = {who for file, who in speakers.items() if not in_control_folder(fields(file))}
+    patients = with_controls(patients, set(speakers.values()) - elsewhere)
     if controls := _unlisted_controls([f for f in files if f not in speakers], patients.index):
         patients = pd.concat([patients, _as_controls(set(controls.values()))])
         lines += _listed("Controls that the sheet does not list", sorted(set(controls.values())))
@@ -162,7 +164,8 @@ def _examples(rows: pd.DataFrame) -> str:
 
 def _rows(folder: Path, speakers: dict[PurePath, str], out: Path) -> pd.DataFrame:
     prefix = PurePath(os.path.relpath(folder.resolve(), out.resolve()))
-    guesses = {file: guess_speech(file, speaker) for file, speaker in speakers.items()}
+    unspoken = unspoken_words(speakers)
+    guesses = {file: guess_speech(file, who, unspoken[who]) for file, who in speakers.items()}
     sayers = Counter(text for text, _ in {(guesses[f][0], s) for f, s in speakers.items()})
     several = len(set(speakers.values())) > 1
     rows = []
@@ -222,7 +225,10 @@ def _labels(rows: pd.DataFrame) -> tuple[list[str], list[str]]:
     if not found and "score" in rows:
         return ["# limits = [50, 75]"], ["Set labels.limits to the scores that part the classes."]
     if not found:
-        return [], ["Add a label or a score column for a study. `dysgrade assess` needs neither."]
+        return [], [
+            "A study needs a label or a score: add a column, or name the sheet's with --label or "
+            "--score. `dysgrade assess` needs neither."
+        ]
     if all(label_number(label) is not None for label in found.values()):
         return [], []
     scale = next((scale for scale in SCALES if found.keys() <= set(scale)), None)

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePath
@@ -92,13 +93,18 @@ def _pieces(name: str) -> Sequence[tuple[str, Kind]]:
 
 def _unglued(text: str) -> Iterator[str]:
     """P01water and water2 are two fields each. P01 and a3f9 are one."""
-    match = re.fullmatch(rf"({LETTERS}*?)([A-Z]*)(\d+)({LETTERS}{{3,}}\d*|{LETTERS}*)", text)
+    match = re.fullmatch(rf"({LETTERS}*?)([A-Z]*)(\d+)({LETTERS}+\d*|)", text)
     if not match:
         yield text
         return
     word, capitals, number, tail = match.groups()
     prefix = (word + capitals).lower()
-    if tail and len(tail) < 3 and not _task([tail.lower()]):
+    letters = tail.rstrip("0123456789")
+    if (
+        tail
+        and len(letters) < 3
+        and not (len(tail) - len(letters) < 2 and _task([letters.lower()]))
+    ):
         yield text
         return
     if len(number) == 1 and (word or len(prefix) > 1) and _task([prefix]):
@@ -135,14 +141,38 @@ def _task(said: Sequence[str]) -> str:
     return (match and match.lastgroup) or ""
 
 
-def guess_speech(file: PurePath, speaker: str) -> tuple[str, str]:
+def unspoken_words(speakers: Mapping[PurePath, str]) -> dict[str, set[str]]:
+    """The words in all of a speaker's file names that nobody says: a surname, or a study's name."""
+    names: dict[str, list[set[str]]] = defaultdict(list)
+    capitalised, before_id = set(), set()
+    for file, speaker in speakers.items():
+        name = [field for field in fields(file) if field.in_file_name]
+        rest = _without(speaker, name)
+        names[speaker].append(set(plain_words(rest)) - words.FILLER)
+        capitalised |= set(plain_words(field for field in rest if field.text[0].isupper()))
+        own = [i for i, field in enumerate(name) if field not in rest]
+        if own and _trimmed(plain_words(name[own[-1] + 1 :])):
+            before_id |= set(plain_words(name[: own[0]]))
+    users = Counter(word for said in names.values() for word in set().union(*said))
+    unspoken = {}
+    for speaker, said in names.items():
+        always = set.intersection(*said)
+        varied = any(one != always for one in said)
+        # Most speakers share the 'say' of 'say heed' and 'say hid'.
+        apart = {w for w in always if 2 * users[w] <= len(names) or w in before_id}
+        found = {w for w in apart if (varied or w in capitalised) and not names_speech([w])}
+        unspoken[speaker] = found if all(one - found for one in said) else set()
+    return unspoken
+
+
+def guess_speech(file: PurePath, speaker: str, unspoken: Collection[str] = ()) -> tuple[str, str]:
     """The text or the task in a file's name or, failing that, in its folder's."""
     path, depth = fields(file), len(file.parts) - 1
     name, folder = (
         _spoken(_without(speaker, [field for field in path if field.level == level]))
         for level in (depth, depth - 1)
     )
-    for said in (name, folder):
+    for said in ([word for word in name if word not in unspoken], folder):
         if task := _task(said) or _task([word for word in said if word not in words.GROUPS]):
             return "", task
         if said := _trimmed(said):

@@ -22,6 +22,10 @@ GROUPS = CONTROLS | SITES | word_set(
 )  # fmt: skip
 # These are recorded under a patient's ID, and are somebody else.
 COMPANIONS = word_set("spouse partner wife husband carer caregiver sibling examiner therapist")
+# A folder with one of these may hold other people than the sheet's patients.
+OUTSIDERS = COMPANIONS | word_set(
+    "spouses partners carers caregivers siblings relatives staff students volunteers normal non"
+)
 # A number after one of these counts recordings.
 COUNTERS = word_set(
     "take trial rep repeat repetition attempt try run rec recording audio track file clip part "
@@ -31,7 +35,8 @@ COUNTERS = word_set(
 FILLER = PERSONS | COUNTERS | word_set(
     "recordings data raw new old final edit edited trimmed cut clean cleaned wav wavs mp3 video "
     "voice speech whatsapp session sessions visit visits tasks words sentences phrases vowel "
-    "vowels phonation sustained prolonged ddk amr diadochokinesis syllables headset mono stereo"
+    "vowels phonation sustained prolonged ddk amr diadochokinesis syllables headset mono stereo "
+    "iphone ipad android smartphone lapel"
 )  # fmt: skip
 # These name what was asked for, and are not what was said.
 EXERCISES = word_set(
@@ -45,7 +50,10 @@ EVERYDAY = word_set(
     "zero one two three four five six seven eight nine ten yes no the is it my you we this that "
     "hello goodbye good morning please thank thanks help stop up down left right water apple "
     "banana bread butter coffee tea milk table chair house door window book paper pen ball car "
-    "cat dog bird fish tree sun baby mother father doctor buttercup alpha bravo"
+    "cat dog bird fish tree sun baby mother father doctor buttercup alpha bravo spoon fork knife "
+    "plate cup bottle juice soup cheese egg bed pillow shoe sock shirt hat coat key phone pencil "
+    "telephone television computer umbrella elephant butterfly horse cow pig sheep boat "
+    "bus train nose mouth thumb toilet kitchen garden hungry thirsty"
 )
 
 _SPELLINGS = {

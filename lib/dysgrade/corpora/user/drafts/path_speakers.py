@@ -117,8 +117,12 @@ def group_of(path: Sequence[Field], own: Sequence[Field]) -> Tokens:
     if own[0].kind == "number":
         after = [field for field in path[path.index(own[-1]) + 1 :] if field.level == own[0].level]
         group += [word for word in plain_words(after)[:-1] if word in words.GROUPS - {"normal"}]
+    elif own[0].kind == "word" and not own[-1].in_file_name:  # Anna Smith/ and Anna Jones/
+        after = [f for f in path[path.index(own[-1]) + 1 :] if f.level == own[-1].level]
+        group += plain_words(field for field in after if not _is_speech([field]))
     group += [w for w in plain_words(path[path.index(own[-1]) : -1]) if w in words.COMPANIONS]
-    return tuple(word for word in group if word not in words.FILLER | words.USUAL_MANNER)
+    ignored = words.FILLER | (words.USUAL_MANNER - {"normal"})
+    return tuple(word for word in group if word not in ignored)
 
 
 def shared_id(

@@ -1,7 +1,7 @@
 """Read a clinic's sheet of patients into the manifest's columns."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path, PurePath
 
 import pandas as pd
@@ -16,6 +16,7 @@ from dysgrade.corpora.user.drafts.sheet_columns import NO_COLUMN, id_column, map
 from dysgrade.errors import UserError, ask, some
 
 SUMMARIES = word_set("total totals sum mean average median")  # rows under the patients'
+GROUP_HEADERS = word_set("group cohort diagnosis condition status type control")
 HEALTHY_LABELS = {"0", "none", "normal", "healthy control", "no dysarthria", *CONTROLS}
 
 
@@ -35,8 +36,9 @@ def read_patients(
     paths = {file: fields(file) for file in files}
     keyed = [(t, column) for t in tables if (column := key or id_column(t, paths)) in t]
     if not keyed:
+        first = [f"{c}: {cell}" for c in tables[0] for cell in tables[0][c].iloc[:1]]
         raise UserError(
-            f"No column of {sheet} ({some(tables[0].columns, 12)}) holds IDs that occur in the "
+            f"No column of {sheet} ({some(first, 12)}) holds IDs that occur in the "
             f"recordings' paths, such as {files[0]}. Add such a column, or name it with --id."
         )
     _check_tabs_apart(sheet, keyed)
@@ -88,7 +90,10 @@ def _patients(
     patients = patients.loc[rows.index].set_axis(pd.Index(table.loc[rows.index, key]))
     if "control" not in columns and is_control(fields(PurePath(f"{tab}.tab"))):
         patients["control"] = ["" if cell else "yes" for cell in texts(patients, "label")]
-    if unused := [name for name in table if name not in (key, *columns.values())]:
+    unused = [name for name in table if name not in (key, *columns.values())]
+    if "control" not in given:
+        patients = with_controls(patients, _in_control_group(table, key, unused))
+    if unused:
         lines.append(f"Columns that are not used ({len(unused)}): {some(unused, 50)}")
     grades = zip(texts(patients, "label"), texts(patients, "score"), strict=True)
     bare = [name for name, cells in zip(patients.index, grades, strict=True) if not any(cells)]
@@ -96,6 +101,27 @@ def _patients(
         lines.append(f"IDs with no label or score ({len(bare)}): {some(bare, 50)}")
     where = f"the tab '{tab}' of {source}" if tab else source
     return patients, [f"Read {where}. The speaker is the column '{key}'.", *lines]
+
+
+def _in_control_group(table: pd.DataFrame, key: str, columns: Sequence[str]) -> set[str]:
+    """The IDs that a column such as Group or Diagnosis calls controls."""
+    return {
+        name
+        for column in columns
+        if GROUP_HEADERS.intersection(tokens(column))
+        for name, cell in zip(table[key], table[column], strict=True)
+        if tokens(cell) and set(tokens(cell)) <= CONTROLS
+    }
+
+
+def with_controls(patients: pd.DataFrame, ids: Collection[str]) -> pd.DataFrame:
+    """The patients, with these IDs as controls. A rated one may be in a control arm."""
+    blank = (patients.filter(items=["label", "score", "control"]) == "").all(axis=1)
+    controls = blank & patients.index.isin(ids)
+    if not controls.any():
+        return patients
+    cells = zip(controls, texts(patients, "control"), strict=True)
+    return patients.assign(control=["yes" if control else cell for control, cell in cells])
 
 
 def healthy_ids(patients: pd.DataFrame) -> set[str]:

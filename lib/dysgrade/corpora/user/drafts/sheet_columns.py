@@ -136,6 +136,8 @@ def _is_scale(cells: pd.Series) -> bool:
 def _is_clear(column: str, role: str) -> bool:
     """Whether a header says no more than the role does, or says that it is about speech."""
     header = {word for word in tokens(column) if not word.isdigit()}
+    if role == "control" and header & {"case", "patient"}:  # under Case/Control, 1 may be either
+        return False
     if role not in ("score", "label"):
         return header <= HEADER_WORDS[role] | PLAIN
     grading = HEADER_WORDS["score"] | HEADER_WORDS["label"] | LABEL_AT_NEED

@@ -7,7 +7,14 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from dysgrade.corpora.user.drafts import name_words as words
-from dysgrade.corpora.user.drafts.filenames import Field, Tokens, fields, plain_words, tokens
+from dysgrade.corpora.user.drafts.filenames import (
+    Field,
+    Tokens,
+    fields,
+    names_speech,
+    plain_words,
+    tokens,
+)
 from dysgrade.corpora.user.drafts.path_speakers import (
     Paths,
     choice,
@@ -19,6 +26,8 @@ from dysgrade.corpora.user.drafts.path_speakers import (
     shared_id,
 )
 from dysgrade.errors import UserError, ask, some
+
+MOST_GROUPS = 4  # more folders than this, each with the same IDs, are prompts
 
 
 @dataclass(frozen=True)
@@ -238,16 +247,22 @@ def _prefix(match: Mention) -> Tokens:
 def _check_one_person_each(
     paths: Paths, matches: Matches, groups: Mapping[PurePath, Tokens]
 ) -> None:
+    folders = {tuple(plain_words(f for f in paths[p] if not f.in_file_name)) for p in matches}
+    by_prompt = not 1 < len(folders) <= MOST_GROUPS or any(map(names_speech, folders))
+
     def is_prompt(file: PurePath) -> bool:
-        """As the folder in spoon/P01.wav is."""
+        """As the folder in spoon/P01.wav is, and that in Leeds/P01.wav is not."""
         after = paths[file][paths[file].index(matches[file].own[-1]) + 1 :]
-        lone = matches[file].own[0].kind != "number" and not plain_words(after)
+        lone = by_prompt and matches[file].own[0].kind != "number" and not plain_words(after)
         return lone and not _prefix(matches[file]) and not words.GROUPS.intersection(groups[file])
 
     pair = shared_id(_patients(matches), {f: () if is_prompt(f) else g for f, g in groups.items()})
     if pair:
         problem = f"{pair[0]} and {pair[1]} both match the ID {matches[pair[0]].patient}."
         raise _which_group(problem, groups)
+    outside = [f for f, m in matches.items() if not m.sure and words.OUTSIDERS & set(groups[f])]
+    if 0 < len(outside) < len(matches):
+        raise _which_group(f"{outside[0]} may not be the sheet's patient of that number.", groups)
     prefixes = {_prefix(match): file for file, match in matches.items() if _prefix(match)}
     if len(prefixes) > 1:
         raise _which_group(
