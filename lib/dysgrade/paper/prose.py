@@ -40,18 +40,34 @@ def warnings(results: Results) -> list[str]:
 
 
 def corpus(results: Results) -> str:
-    about = results.corpus
+    about = results.corpus | _after_losses(results)
+    lost = results.corpus["recordings"] - about["recordings"]
+    left_out = f" It also leaves out {counted(lost, 'take')}." if lost else ""
     controls = f" and {counted(about['controls'], 'control')}" if about["controls"] else ""
     limits = listed([f"{limit:g}" for limit in about["limits"]])
     classes = listed(results.classes) + (f", with limits at {limits}" if limits else "")
     return (
         f"The corpus holds {sentence(about['population'])} The run uses"
         f" {counted(about['recordings'], 'recording')} and excludes"
-        f" {about['excluded'] or 'none'}. It has {counted(about['speakers'], 'graded speaker')}"
+        f" {about['excluded'] or 'none'}.{left_out}"
+        f" It has {counted(about['speakers'], 'graded speaker')}"
         f"{controls}. The label is {sentence(about['label_meaning'])}"
         f" Its classes are, in order, {classes}."
         f" Folds: {about['folds'][:1].lower()}{sentence(about['folds'][1:])}"
     )
+
+
+def _after_losses(results: Results) -> dict[str, Any]:
+    """Stage 1's counts, less the takes that were left out and those who had no other."""
+    if (speakers := results.speakers).empty:
+        return {}
+    gone = speakers[(speakers["left_out"] > 0) & (speakers["used"] == 0)]
+    lost = {
+        "recordings": speakers["left_out"].sum(),
+        "speakers": gone["rank"].notna().sum(),
+        "controls": gone["control"].sum(),
+    }
+    return {name: results.corpus[name] - int(count) for name, count in lost.items()}
 
 
 def notes(results: Results) -> list[str]:

@@ -48,6 +48,16 @@ class Results:
     def audit(self) -> dict[str, Any]:
         return self.summary["audit"] or {}
 
+    @property
+    def speakers(self) -> pd.DataFrame:
+        """speakers.csv, with how many of each one's recordings are `left_out` and `used`."""
+        speakers, takes = self.table("speakers.csv"), self.table("attempts.csv")
+        if speakers.empty:
+            return speakers
+        lost = takes["speaker"][takes["outcome"] == "left out"] if len(takes) else pd.Series()
+        left_out = speakers["speaker"].map(lost.value_counts()).fillna(0).astype(int)
+        return speakers.assign(left_out=left_out, used=speakers["recordings"] - left_out)
+
     def title_of(self, model: str) -> str:
         """What the paper calls a model. One that has no entry keeps its name."""
         entry = self.entries.get(model) or CONFOUNDS.get(model)

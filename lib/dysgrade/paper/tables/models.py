@@ -46,22 +46,22 @@ def leading_models(results: Results) -> list[str]:
 
 def corpus_table(results: Results) -> Table:
     """What each class lost before any model saw it."""
-    speakers, speech = results.table("speakers.csv"), results.table("speech.csv")
+    speakers, speech = results.speakers, results.table("speech.csv")
     exclusions, attempts = results.table("exclusions.csv"), results.table("attempts.csv")
     parts = {}
     if len(speakers):
-        graded = speakers[speakers["rank"].notna()]
-        by_class = graded.groupby(graded["rank"].map(lambda rank: results.classes[int(rank)]))
+        speakers["class"] = speakers["rank"].map(dict(enumerate(results.classes)))
+        by_class = speakers[speakers["used"] > 0].groupby("class")
         parts["Speakers"] = by_class.size()
         parts["Female"] = by_class["sex"].agg(lambda sex: (sex == "f").sum() if any(sex) else None)
         parts["Median age"] = by_class["age"].median()
-        parts["Recordings"] = by_class["recordings"].sum()
+        parts["Recordings"] = by_class["used"].sum()
     if "label" in exclusions:
         parts["Excluded"] = (
             exclusions["label"].value_counts().reindex(results.classes, fill_value=0)
         )
     if "outcome" in attempts and len(speakers):
-        labels = attempts["speaker"].map(speakers.set_index("speaker")["label"])
+        labels = attempts["speaker"].map(speakers.set_index("speaker")["class"])
         for outcome in ("Trimmed", "Abandoned", "Left out"):
             counts = labels[attempts["outcome"] == outcome.lower()].value_counts()
             parts[outcome] = counts.reindex(results.classes, fill_value=0)
@@ -72,7 +72,7 @@ def corpus_table(results: Results) -> Table:
     frame = pd.DataFrame(parts, index=results.classes, dtype=float).dropna(axis=1, how="all")
     return Table(
         "corpus",
-        "The graded speakers and their recordings. An excluded file cannot be read, and a take"
+        "The graded speakers and the recordings used. An excluded file cannot be read, and a take"
         " that is left out holds no attempt. Where the detector misses speech, all of it is used.",
         [Column("Class", "text"), *map(Column, frame.columns)],
         [[str(name), *map(count, row)] for name, row in frame.iterrows() if len(row)],
