@@ -13,7 +13,10 @@ LONGEST_S = 60  # the cost grows with the square of the length
 
 
 def warping_distances(attempts: Attempts, recordings: pd.DataFrame) -> np.ndarray:
-    """NaN where no control says the prompt. `recordings` are the attempts', with `control`."""
+    """Each recording's distance, or NaN where no control says its prompt.
+
+    `recordings` are the attempts', with the column `control`.
+    """
     distances, run = pd.Series(np.nan, index=recordings.index), attempts.run
     if states := run.speech.states:
         rows = recordings.join(pd.DataFrame(attempts.places(states), columns=["shard", "row"]))

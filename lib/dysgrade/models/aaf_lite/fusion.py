@@ -45,7 +45,7 @@ Chosen = dict[str, tuple[str, np.ndarray]]
 
 
 class Fusion(Method):
-    """With the control reference where there is one, and without."""
+    """The weighted sum of the branches, with the control reference, if any, and without it."""
 
     entry = WHOLE
     grades = (PromptedSpeech,)

@@ -20,7 +20,7 @@ SCORE_SETS = (("exact",), ("cer",), ("nll_char",), ("exact", "cer"))
 
 
 class SessionNested(Method):
-    """The inner folds choose among the recognisers' scores."""
+    """A Gaussian rule on the recogniser scores that the inner folds choose."""
 
     entry = Entry("session_nested", "AAF-Lite, session model", place=10)
     grades = (PromptedSpeech,)

@@ -62,7 +62,7 @@ def variant_probabilities(
 
 
 def best_of(probabilities: np.ndarray, truth: np.ndarray) -> tuple[int, tuple[float, float]]:
-    """Of (options, rows, k): the best balanced accuracy, then log-loss, then the earliest."""
+    """The best of (options, rows, k) and its merit: balanced accuracy, log-loss, then order."""
     accuracy = balanced_accuracy(probabilities.argmax(axis=2), truth)
     tied = np.flatnonzero(accuracy == accuracy.max())
     clipped = probabilities[tied].clip(1e-7, 1)
@@ -78,7 +78,7 @@ def balanced_accuracy(decisions: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 
 def fuse(branches: Mapping[str, np.ndarray], truth: np.ndarray, test: np.ndarray) -> Fused:
-    """Choose the weights and the decoder on the rows outside `test`, and apply them to it."""
+    """The predictions for `test`, by weights and a decoder chosen on the other rows."""
     stacked, y = np.stack(list(branches.values())), truth[~test]
     inner, grid = stacked[:, ~test], _simplex(len(branches))
     index, merit = best_of(np.tensordot(grid, inner, 1), y)
