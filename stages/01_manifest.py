@@ -8,7 +8,7 @@ import pandas as pd
 
 from dysgrade.archive.products import Products
 from dysgrade.evaluation.folds import Folding, deal_folds
-from dysgrade.pipeline.inputs import manifest_step
+from dysgrade.pipeline.inputs import folds_step, manifest_step
 from dysgrade.pipeline.run import Run
 
 DESCRIBED = {"title", "population", "citation", "speech", "language", "published", "seed"}
@@ -18,23 +18,28 @@ def main(run: Run) -> None:
     dataset = run.dataset
     counts = f"{len(dataset.recordings)} recordings of {len(dataset.speakers)} speakers"
     print(f"  {counts}; {len(dataset.exclusions)} excluded", *dataset.notes, sep="\n  ")
-    manifest_step(run).update(manifest_and_folds, settings=description(run))
+    manifest_step(run).update(manifest, settings=description(run))
+    folds_step(run).update(folds)
 
 
-def manifest_and_folds(run: Run) -> Products:
+def manifest(run: Run) -> Products:
     dataset, folding = run.dataset, deal_folds(run.dataset, run.study)
-
     speakers = dataset.speakers[["label", "rank", "score", "control", "age", "sex", "recordings"]]
     speakers = speakers.assign(rank=speakers["rank"].astype("Int64").replace(-1, pd.NA))
     files = {
         "corpus.json": description(run) | {"folds": folding.description},
         "speakers.csv": speakers.reset_index(),
         "recordings.csv": dataset.recordings[["recording", "speaker", "text", "task"]],
-        "folds.csv": fold_table(dataset.graded.index, folding),
         "exclusions.csv": dataset.exclusions,
     }
     rows, rest = dataset.stored()
-    return Products(files, rows, facts={"dataset": rest, "folding": folding.stored()})
+    return Products(files, rows, facts={"dataset": rest})
+
+
+def folds(run: Run) -> Products:
+    folding = deal_folds(run.dataset, run.study)
+    table = fold_table(run.dataset.graded.index, folding)
+    return Products({"folds.csv": table}, facts=folding.stored())
 
 
 def description(run: Run) -> dict[str, object]:

@@ -9,27 +9,32 @@ import pandas as pd
 
 from dysgrade.archive.files import read_csv
 from dysgrade.archive.products import Products
+from dysgrade.errors import some
 from dysgrade.features.recognisers.columns import RECOGNISER_MEASURES
-from dysgrade.pipeline.attempts import attempts_step, find_attempts, stored_attempts
+from dysgrade.pipeline.attempts import LISTED, attempts_step, find_attempts, stored_attempts
 from dysgrade.pipeline.run import Run
 from dysgrade.pipeline.steps import Step
 
 
 def main(run: Run) -> None:
     speech, attempts = run.speech, attempts_step(run)
+    passes = map(speech.encoder_pass, run.study.encoders)
     recognisers = list(speech.recognisers.values())
-    for feature_set in (*map(speech.encoder_pass, run.study.encoders), *recognisers):
-        run.shards.compute(feature_set)
-    for feature_set in speech.attempt_inputs:
+    for feature_set in (*passes, *recognisers, *speech.attempt_inputs):
         run.shards.compute(feature_set)
     attempts.update(find_attempts, reads=speech.attempt_inputs)
-    trimmed = stored_attempts(run).trimmed
-    for feature_set in speech.feature_sets:
-        trimmed.compute(feature_set)
-    if counts := read_csv(run.results / "attempts.csv").outcome.value_counts().to_dict():
-        print(f"  attempts.csv lists {', '.join(f'{n} {word}' for word, n in counts.items())}.")
+    report_losses(run)
+    stored_attempts(run).measure_trimmed()
     if recognisers:
         Step(run, 4, "encoder").update(speaker_means, reads=recognisers, after=[attempts])
+
+
+def report_losses(run: Run) -> None:
+    if counts := read_csv(run.results / LISTED).outcome.value_counts().to_dict():
+        print(f"  {LISTED} lists {', '.join(f'{n} {word}' for word, n in counts.items())}.")
+    remaining = stored_attempts(run).dataset.recordings.speaker
+    if lost := sorted(set(run.dataset.recordings.speaker) - set(remaining)):
+        print(f"  Every take was left out, so no grade: {some(lost)}.")
 
 
 def speaker_means(run: Run) -> Products:

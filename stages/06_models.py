@@ -9,21 +9,19 @@ from dysgrade.models.catalogue import methods_of
 from dysgrade.models.cross_validation import cross_validate
 from dysgrade.models.method import Method, Skipped, skipped
 from dysgrade.pipeline.attempts import attempts_step
-from dysgrade.pipeline.inputs import data_of, reference_step, stored_folding
+from dysgrade.pipeline.inputs import data_of, folds_step, reference_step, stored_folding
 from dysgrade.pipeline.run import Run
 from dysgrade.pipeline.steps import Step
 
 
 def main(run: Run) -> None:
-    folds = stored_folding(run).stored()
-    attempts, reference = attempts_step(run), reference_step(run)
+    folds, attempts, reference = folds_step(run), attempts_step(run), reference_step(run)
     for method in methods_of(run.study):
         Step(run, 6, method.entry.name).update(
             held_out_predictions,
             method,
             reads=method.inputs(run.speech),
-            after=[attempts, *[reference] * method.reads_reference],
-            settings=folds,
+            after=[folds, attempts, *[reference] * method.reads_reference],
         )
 
 

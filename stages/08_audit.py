@@ -21,7 +21,7 @@ from dysgrade.models.catalogue import methods_of
 from dysgrade.models.dysgrade.export import exported_model
 from dysgrade.models.dysgrade.method import Dysgrade, stored_grader
 from dysgrade.models.method import Method
-from dysgrade.pipeline.attempts import OUTCOMES, attempts_step
+from dysgrade.pipeline.attempts import LISTED, OUTCOMES, attempts_step
 from dysgrade.pipeline.inputs import data_of, manifest_step, reference_step, stored_folding
 from dysgrade.pipeline.run import Run
 from dysgrade.pipeline.steps import Step
@@ -59,7 +59,7 @@ def audit_and_export(run: Run, *methods: type[Method]) -> Products:
 def losses_per_class(run: Run) -> pd.DataFrame:
     """How many of each class's recordings were excluded, trimmed, abandoned or left out."""
     table = read_csv(run.results / "speech.csv").drop(columns="median_speech_s")
-    takes = read_csv(run.results / "attempts.csv")
+    takes = read_csv(run.results / LISTED)
     groups = takes.speaker.map(group_of(run.dataset.speakers))
     lost = {word.replace(" ", "_"): groups[takes.outcome == word] for word in OUTCOMES}
     for name, labels in {"excluded": run.dataset.exclusions.label, **lost}.items():

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+import h5py
 import numpy as np
 import pandas as pd
 import soundfile
@@ -10,9 +11,19 @@ from dysgrade.archive.files import read_csv, read_json
 from dysgrade.cli import clean
 from dysgrade.features.outcome import Cut, Outcome
 from dysgrade.features.prompted.speech import PromptedSpeech
+from dysgrade.paper import prose
+from dysgrade.paper.results import load_results
+from dysgrade.paper.tables.models import corpus_table
+from dysgrade.pipeline.attempts import stored_attempts
+from dysgrade.pipeline.inputs import stored_folding
+from dysgrade.pipeline.network.plan import make_plan
+from dysgrade.pipeline.run import Request
+from dysgrade.pipeline.start.opening import open_run
 from dysgrade.studies.loading import load_study
 
 QUICK = ("--set", 'models=["dysgrade"]', "--set", "folds.repeats=1")
+SPARING = "network.training_speakers=1"
+TRIMMED = Outcome((Cut(0, 1600, "'go'"),), (1600, 9600))
 
 
 def results_of(project, name, file):
@@ -38,6 +49,15 @@ def plant(monkeypatch, outcomes):
     monkeypatch.setattr(PromptedSpeech, "outcomes", planted)
 
 
+def network_plan(project, name):
+    """After stages 1 and 4 of a run that can spare a speaker to validate the network."""
+    assert project.run("--name", name, "--set", SPARING, stages=(1, 4)) == 0
+    study = load_study(str(project.folder / "mine.toml"), [SPARING])
+    with open_run(Request(study, project.folder, name=name)) as run:
+        folds = stored_folding(run).repeats[0]
+        return make_plan(stored_attempts(run), *run.speech.network_inputs, folds)
+
+
 def test_a_trimmed_take_gives_what_the_same_part_gives_in_a_manifest(project, monkeypatch):
     table, (_, rows) = project.table(), first_graded(project)
     parts = table.assign(start="", end="")
@@ -46,7 +66,7 @@ def test_a_trimmed_take_gives_what_the_same_part_gives_in_a_manifest(project, mo
     assert project.run("--name", "by-hand", *QUICK, stages=range(1, 7)) == 0
 
     table.to_csv(project.manifest, index=False)
-    plant(monkeypatch, {table.path[rows[0]]: Outcome((Cut(0, 1600, "'go'"),), (1600, 9600))})
+    plant(monkeypatch, {table.path[rows[0]]: TRIMMED})
     before = project.files("stores/shards")
     assert project.run("--name", "found", *QUICK) == 0
     by_hand, found = (
@@ -109,6 +129,61 @@ def test_takes_of_room_noise_are_left_out_and_a_speaker_with_no_other_gets_no_gr
     }
     unchanged = [results_of(project, name, "recogniser.csv") for name in ("noisy", "mine")]
     pd.testing.assert_frame_equal(*unchanged, atol=1e-4)
+
+    results = load_results(project.folder / "results" / "noisy", project.folder / "none.json")
+    assert (
+        "uses 30 recordings and excludes none. It also leaves out 4 takes. It has 8 graded speakers"
+    ) in prose.corpus(results)
+    assert {(row[1], row[2]) for row in corpus_table(results).rows} == {("2", "6")}
+
+
+def test_a_second_encoder_hears_the_trimmed_takes_before_a_stand_in_is_chosen(
+    project, monkeypatch, tiny_checkpoint
+):
+    table, (_, rows) = project.table(), first_graded(project)
+    table[table.control == "0"].to_csv(project.manifest, index=False)
+    gave_up = Outcome(attempted="", abandoned=True)
+    plant(monkeypatch, {table.path[rows[0]]: gave_up, table.path[rows[1]]: TRIMMED})
+    one = f'checkpoint="{tiny_checkpoint}"'
+    both = f'encoders=[{{name="base", {one}}}, {{name="other", {one}, precision="bfloat16"}}]'
+    assert project.run("--name", "two", "--set", both, stages=(1, 2, 4)) == 0
+    assert set(results_of(project, "two", "attempts.csv").outcome) == {"abandoned", "trimmed"}
+
+
+def test_a_class_that_loses_its_takes_is_told_where_the_reasons_are(project, monkeypatch, capsys):
+    table, (_, rows) = project.table(), first_graded(project)
+    other = table.path[table.label == table.label[rows[0]]]
+    lost = dict.fromkeys(other, Outcome(reason="no speech was found"))
+    plant(monkeypatch, lost | {table.path[table.control == "1"].iloc[0]: Outcome(abandoned=True)})
+    assert project.run("--name", "lost", stages=(1, 4)) == 1
+    assert "attempts.csv says why" in capsys.readouterr().err
+    assert (results_of(project, "lost", "attempts.csv").outcome == "left out").sum() == len(lost)
+
+
+def test_cleaning_while_stage_4_is_outdated_keeps_trimmed_shards_and_training(project, monkeypatch):
+    table, (_, rows) = project.table(), first_graded(project)
+    whole = network_plan(project, "whole")
+    plant(monkeypatch, {table.path[rows[0]]: TRIMMED})
+    plan = network_plan(project, "cut")
+    assert (plan.attempts.recordings.duration == 0.5).sum() == 1
+    assert plan.key("gated_fusion") != whole.key("gated_fusion")
+    (folder := plan.folder("gated_fusion", 0)).mkdir(parents=True)
+    shards = project.files("stores/shards")
+
+    store = plan.run.stores / "04_attempts.h5"
+    with h5py.File(store, "r+") as written:
+        written.attrs["key"] = '"of older code"'
+    assert project.run("--name", "cut", "--set", SPARING, stages=[1]) == 0
+    clean.main(Namespace(out=project.folder, dry_run=False))
+    assert folder.is_dir() and project.files("stores/shards") == shards
+
+
+def test_the_network_is_not_trained_again_for_a_file_that_it_never_hears(project):
+    before, table = network_plan(project, "net").key("gated_fusion"), project.table()
+    (project.manifest.parent / "broken.wav").write_bytes(b"no audio")
+    pd.concat([table, table[:1].assign(path="broken.wav")]).to_csv(project.manifest, index=False)
+    assert network_plan(project, "net").key("gated_fusion") == before
+    assert len(results_of(project, "net", "exclusions.csv")) == 1
 
 
 def test_a_study_with_the_originals_window_keeps_the_whole_span():

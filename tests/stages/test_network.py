@@ -30,7 +30,7 @@ def arguments(out, checkpoint, stage, *settings):
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory, tiny_checkpoint):
     out = tmp_path_factory.mktemp("prepared")
-    for stage in (1, 2, 3):
+    for stage in (1, 2, 3, 4):
         assert main(arguments(out, tiny_checkpoint, stage)) == 0
     return out
 

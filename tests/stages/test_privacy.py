@@ -105,9 +105,9 @@ def test_refreezing_moves_all_of_our_results_and_none_of_the_users(project, with
 
 def test_a_person_who_withdraws_is_in_no_file_after_refreezing_and_cleaning(project, capsys):
     with (project.folder / "mine.toml").open("a") as study:
-        study.write("network.training_speakers = 1")
+        study.write('network.training_speakers = 1\nlabels.merge = { Mid = "High" }')
     old_checkpoint, table = train(project), project.table()
-    person = table.speaker[table.control == "1"].iloc[0]
+    person = table.speaker[table.label == "High"].iloc[0]
     plant(project, f"stores/shards/speech/.{person}.h5.0123abcd.partial")
     assert project.run(stages=[1]) == 0
     capsys.readouterr()
@@ -121,6 +121,7 @@ def test_a_person_who_withdraws_is_in_no_file_after_refreezing_and_cleaning(proj
     assert project.run("--refreeze", stages=[1]) == 0
     assert "replaced-results-2" in (said := capsys.readouterr().out) and "dysgrade clean" in said
     checkpoint = train(project)
+    assert project.run(stages=[9]) == 0
     clean(project, dry_run=True)
     assert {"files.json", "speakers.csv", "checkpoint.pt"} <= {path.name for path in traces()}
     clean(project)

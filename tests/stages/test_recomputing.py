@@ -9,8 +9,10 @@ import sys
 import pandas as pd
 import pytest
 
-from dysgrade.archive.keys import PACKAGE, STAGES
+from dysgrade.archive.keys import PACKAGE, STAGES, name_of
 from dysgrade.archive.stores import read_store
+from dysgrade.cli.running import stage
+from dysgrade.pipeline import steps
 from dysgrade.pipeline.run import Request
 from dysgrade.pipeline.start.opening import open_run
 from dysgrade.studies.loading import load_study
@@ -75,6 +77,15 @@ def test_the_models_and_the_audit_run_with_the_audio_gone(project, capsys):
     assert project.contents() == expected
     assert project.run("--set", "seed=7", stages=[6]) == 1
     assert "settings.seed: 42 -> 7" in capsys.readouterr().err
+
+
+def test_predictions_on_earlier_folds_are_not_audited(project, monkeypatch, capsys):
+    edited, code_key = name_of(stage(1).folds), steps.code_key
+    monkeypatch.setattr(
+        steps, "code_key", lambda code: code_key(code) + "edited" * (name_of(code) == edited)
+    )
+    assert project.run(stages=(1, 8)) == 1
+    assert "Stage 6 of 'mine' is missing or outdated" in capsys.readouterr().err
 
 
 def test_the_stored_dataset_is_the_one_that_was_read(project):

@@ -22,11 +22,16 @@ def manifest_step(run: Run) -> Step:
     return Step(run, 1, "manifest")
 
 
+def folds_step(run: Run) -> Step:
+    return Step(run, 1, "folds")
+
+
 def reference_step(run: Run) -> Step:
     return Step(run, 5, "reference")
 
 
 def stored_dataset(request: Request) -> Dataset:
+    """Stage 1's dataset, which needs no audio."""
     path = request.stores / "01_manifest.h5"
     if not (facts := (read_header(path) or {}).get("facts")):
         raise not_ready(request.run_name, 1)
@@ -35,8 +40,8 @@ def stored_dataset(request: Request) -> Dataset:
 
 def stored_folding(run: Run) -> Folding:
     """Stage 1's folds, without any speaker whose every take was left out."""
-    folding = Folding.from_stored(manifest_step(run).header["facts"]["folding"])
-    return folding.among(run.dataset.graded.index.isin(stored_attempts(run).dataset.graded.index))
+    folding = Folding.from_stored(folds_step(run).header["facts"])
+    return folding.among(stored_attempts(run).still_graded)
 
 
 def data_of(run: Run, inputs: Sequence[FeatureSet], with_reference: bool = False) -> Data:

@@ -59,6 +59,12 @@ class Run:
         return self.out / "stores" / "runs" / self.name
 
     @cached_property
+    def data_key(self) -> str:
+        """A hash of the dataset and the extra features."""
+        extra = self.extra_features
+        return key_of(self.dataset.key, None if extra is None else extra.to_csv())
+
+    @cached_property
     def shards(self) -> Shards:
         folder = self.out / "stores" / "shards"
         return Shards(folder, self.dataset.recordings, self.workers, self.name, self.header)

@@ -38,7 +38,8 @@ class Step:
         """Save `work(run, *code)`, unless it was saved from the same code and inputs.
 
         It `reads` feature sets, and the stores or files of the steps that it comes `after`.
-        `settings` are values that it uses and that are neither in the dataset nor frozen.
+        `settings` are values that it uses and that are neither in the dataset nor frozen. Only
+        this call checks them, so what another step made belongs under `after`.
         """
         for feature_set in reads:
             self.run.shards.require(feature_set)
@@ -75,11 +76,10 @@ class Step:
     def _inputs(
         self, code: Sequence[Code], sets: Any, after: Sequence["Step"], settings: str
     ) -> dict[str, Any]:
-        extra = self.run.extra_features
         return {
             "code": {name_of(each): code_key(each) for each in code},
             "config": self.run.header["config_hash"],
-            "dataset": key_of(self.run.dataset.key, None if extra is None else extra.to_csv()),
+            "dataset": self.run.data_key,
             "sets": sorted(set(sets)),
             "after": [(step.stage, step.name, step.header["key"]) for step in after],
             "settings": settings,

@@ -41,19 +41,19 @@ class Plan:
 
     @cached_property
     def shards(self) -> Shards:
-        """Those of only these recordings, so that the front end is spent on no other."""
+        """The shards of only these recordings, so that the front end is spent on no other."""
         recordings = self.attempts.dataset.recordings.iloc[self.dataset_rows].reset_index(drop=True)
         return replace(self.run.shards, recordings=recordings)
 
     @cached_property
     def inputs(self) -> dict[str, Any]:
         """All that decides a fit, but for the variant."""
-        run = self.run
+        run, cohort = self.run, [np.asarray(each).tolist() for each in vars(self.cohort).values()]
         return {
             "code": code_key(TRAINING, make_plan),
-            "dataset": self.attempts.dataset.key,
+            "cohort": key_of(cohort, self.rows.tolist()),
             "folds": [self.partition.part.tolist(), self.partition.tested],
-            "sets": [run.shards.key(self.tracks), run.shards.key(self.convolved)],
+            "sets": [self.shards.key(self.tracks), self.shards.key(self.convolved)],
             "settings": run.study.network.model_dump(mode="json"),
             "seed": run.study.seed,
         }
@@ -62,7 +62,7 @@ class Plan:
         return key_of(self.inputs, asdict(VARIANTS[model]))
 
     def folder(self, model: str, fold: int) -> Path:
-        """The key is in the name, so outdated training is neither resumed nor overwritten."""
+        """A fold's folder, named by the key: outdated training is not resumed or overwritten."""
         return self.run.stores / "network" / f"{model}-{self.key(model)[:12]}" / f"fold-{fold:02}"
 
     def outputs(self, model: str, fold: int) -> Path:
@@ -76,7 +76,7 @@ class Plan:
 def make_plan(
     attempts: Attempts, tracks: FeatureSet, convolved: FeatureSet, partition: Partition
 ) -> Plan:
-    """Every fold is split now, so that one which cannot be is refused before any training."""
+    """The plan with every fold split, so that one which cannot be is refused before training."""
     study, dataset = attempts.run.study, attempts.dataset
     cohort = cohort_of(dataset)
     prompts = dataset.recordings.prompt.to_numpy()[dataset.graded_rows]

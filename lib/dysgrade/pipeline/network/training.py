@@ -21,9 +21,10 @@ from dysgrade.studies.network import VARIANTS
 
 
 def train(plan: Plan) -> list[str]:
-    """Returns a phrase for each fold that failed. On Dask, each fold is a job with one thread."""
+    """A phrase for each fold that failed. On Dask, each fold is a job with one thread."""
     settings, workers = plan.run.study.network, plan.run.workers
     stop_at = time.time() + 3600 * (settings.max_hours or inf)  # a clock that all nodes share
+    plan.attempts.places(plan.tracks)  # names a missing stage before the front end's long work
     for feature_set in (*plan.convolved.inputs, plan.convolved):
         plan.shards.compute(feature_set)
     waiting = {model: plan.waiting(model) for model in settings.models}

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from dysgrade.errors import UserError
-from dysgrade.pipeline.attempts import stored_attempts
-from dysgrade.pipeline.inputs import stored_folding
+from dysgrade.evaluation.folds import deal_folds
+from dysgrade.pipeline.attempts import last_attempts
 from dysgrade.pipeline.network.plan import make_plan
 from dysgrade.pipeline.run import Run
 from dysgrade.studies.network import VARIANTS
@@ -17,12 +17,14 @@ def keyed_stores(run: Run) -> Iterator[Path]:
     speech = run.speech
     for feature_set in (*speech.feature_sets, *speech.attempt_inputs):
         yield from run.shards.paths(feature_set).values()
-    with suppress(UserError):  # stage 4 has yet to run, or stage 7 refuses this corpus
-        attempts = stored_attempts(run)
-        for feature_set in speech.feature_sets:
-            yield from attempts.trimmed.paths(feature_set).values()
-        if (inputs := speech.network_inputs) and run.dataset.classes:
-            plan = make_plan(attempts, *inputs, stored_folding(run).repeats[0])
+    # An outdated step will most likely give the same again, and training is dear to repeat.
+    attempts = last_attempts(run)
+    for feature_set in speech.feature_sets:
+        yield from attempts.trimmed.paths(feature_set).values()
+    if (inputs := speech.network_inputs) and run.dataset.classes:
+        with suppress(UserError):  # stage 7 refuses this corpus
+            folding = deal_folds(run.dataset, run.study).among(attempts.still_graded)
+            plan = make_plan(attempts, *inputs, folding.repeats[0])
             for feature_set in (*plan.convolved.inputs, plan.convolved):
                 yield from plan.shards.paths(feature_set).values()
             yield from (plan.folder(model, 0).parent for model in VARIANTS)
