@@ -101,7 +101,7 @@ def test_a_setting_that_changes_a_key_changes_the_frozen_file(opened, monkeypatc
 
     def header(step):
         folding = deal_folds(step.run.dataset, step.run.study).stored()
-        return {"rows": 1, "key": asked[step.stage, step.name], "facts": {"folding": folding}}
+        return {"rows": 1, "key": asked[step.stage, step.name], "facts": folding}
 
     monkeypatch.setattr(Step, "_holds", lambda s, key: asked.setdefault((s.stage, s.name), key))
     monkeypatch.setattr(Step, "rows", tidy_takes)
