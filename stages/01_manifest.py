@@ -18,7 +18,7 @@ def main(run: Run) -> None:
     dataset = run.dataset
     counts = f"{len(dataset.recordings)} recordings of {len(dataset.speakers)} speakers"
     print(f"  {counts}; {len(dataset.exclusions)} excluded", *dataset.notes, sep="\n  ")
-    manifest_step(run).update(manifest, settings=description(run))
+    manifest_step(run).update(manifest, settings=(description(run), dataset.exclusions.to_csv()))
     folds_step(run).update(folds)
 
 

@@ -41,7 +41,7 @@ def test_a_model_of_classes_scores_the_way_the_truth_runs(slope):
 def test_the_linear_model_scores_and_grades_either_way(slope):
     people, partition = cohort_and_folds(slope)
     features = pd.DataFrame({"values:x": people.scores})
-    table, _ = nested.cross_validate(nested.Regression(people, features, False, SINGLE), partition)
+    table, _ = nested.fit_outer_folds(nested.Regression(people, features, False, SINGLE), partition)
     found = score_table(table)
     assert found["pearson"] > 0.95 and found["accuracy"] > 0.7
 

@@ -46,7 +46,7 @@ def test_session_nested_equals_a_plain_loop(scheme):
     candidates = [noisy_features(y, width, rng, 0.6) for width in (1, 1, 2, 1)]
     partition = make_partitions(y, Folds(scheme=scheme), 0)[0]
     labels, part = np.array([y, rng.permutation(y)]), partition.part
-    probabilities, chosen = gaussian_rule.nested(candidates, labels, partition, 4)
+    probabilities, chosen = gaussian_rule.choose_and_predict(candidates, labels, partition, 4)
 
     def predict(x, labels, train, test):
         return gaussian_rule.gaussian_rule(x[train], labels[None, train], x[test], 4)[0]

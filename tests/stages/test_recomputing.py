@@ -88,6 +88,20 @@ def test_predictions_on_earlier_folds_are_not_audited(project, monkeypatch, caps
     assert "Stage 6 of 'mine' is missing or outdated" in capsys.readouterr().err
 
 
+def test_another_corpus_meets_the_guard_at_any_stage(project, capsys):
+    project.table().iloc[1:].to_csv(other := project.manifest.with_name("other.csv"), index=False)
+    assert project.run("--data", other, stages=[6]) == 1
+    assert "frozen with other values" in capsys.readouterr().err
+
+
+def test_one_more_unreadable_file_refits_no_model(project):
+    table, before = project.table(), project.files("stores/runs")
+    pd.concat([table, table.tail(1).assign(path="gone.wav")]).to_csv(project.manifest, index=False)
+    assert project.run() == 0
+    changed = {p.stem for p, stamp in project.files("stores/runs").items() if before[p] != stamp}
+    assert {name for name in changed if name[0] == "0"} == {"01_manifest", "08_audit"}
+
+
 def test_the_stored_dataset_is_the_one_that_was_read(project):
     request = Request(load_study(str(project.folder / "mine.toml")), project.folder)
     with open_run(request) as run:

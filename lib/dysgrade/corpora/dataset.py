@@ -34,8 +34,9 @@ class Dataset:
 
     @cached_property
     def key(self) -> str:
-        """A hash of all that it holds, wherever its files are."""
-        return key_of(*self.stored())
+        """A hash of what the models see of it, wherever its files are."""
+        rows, rest = self.stored()
+        return key_of(rows, rest | {"exclusions": None, "notes": None})
 
     @property
     def graded(self) -> pd.DataFrame:

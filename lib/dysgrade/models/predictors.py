@@ -40,7 +40,7 @@ class Predictor(Method):
         return partial(nested.permuted_scores, self._regression, partition)
 
     def _predict(self, partition: Partition) -> list[HeldOut]:
-        table, _ = nested.cross_validate(self._regression, partition)
+        table, _ = nested.fit_outer_folds(self._regression, partition)
         return [HeldOut(self.entry, self._regression.cohort, table)]
 
 

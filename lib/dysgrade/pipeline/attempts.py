@@ -58,6 +58,8 @@ class Attempts:
         speakers = whole.speakers.assign(recordings=self.recordings.speaker.value_counts())
         speakers = speakers.fillna({"recordings": 0}).astype({"recordings": int})
         speakers["rank"] = speakers["rank"].where(speakers.recordings > 0, -1)
+        if not whole.has_scores:  # the loss of the one speaker without must not change the truth
+            speakers["score"] = np.nan
         try:
             check_classes(speakers, whole.classes)
         except UserError as error:

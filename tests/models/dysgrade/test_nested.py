@@ -64,7 +64,7 @@ def test_a_held_out_fold_changes_nothing_in_its_model(limits):
             recording_scores=np.where(rows, -40, people.recording_scores),
         ),
     )
-    before, after = (nested.cross_validate(p, partition)[1] for p in (regression, spoiled))
+    before, after = (nested.fit_outer_folds(p, partition)[1] for p in (regression, spoiled))
     assert after[0] == before[0]
     assert after[1] != before[1]
 
@@ -78,14 +78,14 @@ def test_the_shortcut_for_permutations_equals_refitting():
     ):
         other = people.relabelled(order)
         other = replace(other, recording_scores=other.recording_scores + own_part)
-        table = nested.cross_validate(replace(regression, cohort=other), partition)[0]
+        table = nested.fit_outer_folds(replace(regression, cohort=other), partition)[0]
         expected = table[table.level == "speaker"].sort_values("speaker").score
         np.testing.assert_allclose(scores, expected, atol=1e-8)
 
 
 def test_intervals_cover_about_nine_in_ten_and_classes_follow_the_limits():
     tables = [
-        nested.cross_validate(*prompted_regression((15, 15, 15), seed))[0] for seed in range(6)
+        nested.fit_outer_folds(*prompted_regression((15, 15, 15), seed))[0] for seed in range(6)
     ]
     rows = pd.concat(tables).query("level == 'speaker'")
     assert 0.85 < rows.true_score.between(rows.score_low, rows.score_high).mean() < 0.98
@@ -95,7 +95,7 @@ def test_intervals_cover_about_nine_in_ten_and_classes_follow_the_limits():
 
 def test_it_is_sound_with_fifteen_speakers_and_gains_from_five_hundred():
     def error(sizes, seed):
-        table = nested.cross_validate(*prompted_regression(sizes, seed, noise=2))[0]
+        table = nested.fit_outer_folds(*prompted_regression(sizes, seed, noise=2))[0]
         return table.query("level == 'speaker'").eval("(score - true_score) ** 2").mean()
 
     few, many = (np.mean([error(s, seed) for seed in range(2)]) for s in ((5,) * 3, (167,) * 3))

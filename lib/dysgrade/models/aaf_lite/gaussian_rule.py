@@ -29,7 +29,7 @@ def gaussian_rule(train: np.ndarray, labels: np.ndarray, test: np.ndarray, k: in
     )
 
 
-def nested(
+def choose_and_predict(
     candidates: Sequence[np.ndarray], labels: np.ndarray, partition: Partition, k: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Held-out probabilities (label sets, speakers, k), and each outer fold's chosen candidate.

@@ -13,7 +13,7 @@ from dysgrade.features.feature_set import FeatureSet
 from dysgrade.features.prompted.speech import PromptedSpeech
 from dysgrade.features.speech import Speech
 from dysgrade.models.aaf_lite.branches import branch_inputs, referenced_branches
-from dysgrade.models.aaf_lite.gaussian_rule import nested
+from dysgrade.models.aaf_lite.gaussian_rule import choose_and_predict
 from dysgrade.models.method import Data, Fit, HeldOut, Method, Skipped
 
 SCORE_SETS = (("exact",), ("cer",), ("nll_char",), ("exact", "cer"))
@@ -102,7 +102,7 @@ def _distances_and_duration(data: Data) -> dict[str, np.ndarray]:
 def _permuted_scores(
     cohort: Cohort, partition: Partition, candidates: list[np.ndarray], orders: np.ndarray
 ) -> np.ndarray:
-    found = nested(candidates, cohort.truth[orders], partition, len(cohort.classes))[0]
+    found = choose_and_predict(candidates, cohort.truth[orders], partition, len(cohort.classes))[0]
     everyone = np.arange(len(cohort.truth))
     return np.array(
         [
@@ -115,7 +115,7 @@ def _permuted_scores(
 def _predict(
     entry: Entry, cohort: Cohort, partition: Partition, candidates: Mapping[str, np.ndarray]
 ) -> list[HeldOut]:
-    (probabilities,), (chosen,) = nested(
+    (probabilities,), (chosen,) = choose_and_predict(
         list(candidates.values()), cohort.truth[None], partition, len(cohort.classes)
     )
     rows, names = partition.tested_speakers, list(candidates)

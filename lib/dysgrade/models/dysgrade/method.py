@@ -72,7 +72,7 @@ def regression_of(data: Data, features: pd.DataFrame, recipe: Recipe) -> nested.
 def held_out_grades(
     entry: Entry, regression: nested.Regression, partition: Partition
 ) -> list[HeldOut]:
-    table, graders = nested.cross_validate(regression, partition)
+    table, graders = nested.fit_outer_folds(regression, partition)
     choices = {fold: {"candidate": grader.candidate} for fold, grader in graders.items()}
     return [
         HeldOut(entry, regression.cohort, table, choices, graders if partition.is_first else {})

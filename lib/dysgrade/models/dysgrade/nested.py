@@ -75,7 +75,7 @@ class _Fit:
     speakers: np.ndarray
 
 
-def cross_validate(
+def fit_outer_folds(
     regression: Regression, partition: Partition
 ) -> tuple[pd.DataFrame, dict[int, Grader]]:
     """The prediction table, and each outer fold's model."""

@@ -33,7 +33,8 @@ def open_run(request: Request, reads_corpus: bool = True) -> Iterator[Run]:
     """The run, while its lock is held. One that reads no corpus has stage 1's dataset."""
     name, stores = request.run_name, request.out / "stores"
     _check_before_reading(request)
-    location = reading.corpus_location(request) if reads_corpus or request.refreeze else None
+    reads_corpus = reads_corpus or request.refreeze or reading.names_another_corpus(request)
+    location = reading.corpus_location(request) if reads_corpus else None
     memo = Memo(stores / usage.FILES_MEMO)
     checkpoints = {e.name: find_checkpoint(e.checkpoint, memo) for e in request.study.encoders}
 

@@ -27,12 +27,23 @@ def corpus_location(request: Request) -> Path:
         return stores / "corpora" / f"generated-{key}"
     if location := request.data or layouts.default_location(source, request.out):
         return location
-    if (last := request.stores / usage.CORPUS_PATH).is_file():
-        return Path(last.read_text(encoding="utf-8"))
+    if last := _last_location(request):
+        return last
     where = f"put it in data/{source.folder}/ or " if source.folder else ""
     raise UserError(
         f"'{request.study.name}' needs its corpus: {where}give --data (DATA= for make)."
     )
+
+
+def names_another_corpus(request: Request) -> bool:
+    """Whether --data is somewhere else than the run last read, and so must meet the guard."""
+    last = _last_location(request)
+    return bool(request.data and last and last.resolve() != request.data.resolve())
+
+
+def _last_location(request: Request) -> Path | None:
+    path = request.stores / usage.CORPUS_PATH
+    return Path(path.read_text(encoding="utf-8")) if path.is_file() else None
 
 
 def is_made_in_stores(study: Study, location: Path) -> bool:
