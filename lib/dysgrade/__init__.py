@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from dysgrade.assess.assessor import Assessor, assess_arrays, assess_files
     from dysgrade.assess.loading import load_model
     from dysgrade.assess.report.writing import write_assessment
+    from dysgrade.assess.splitting.visits import split_visits
 
 __all__ = [
     "Assessor",
@@ -16,6 +17,7 @@ __all__ = [
     "assess_arrays",
     "assess_files",
     "load_model",
+    "split_visits",
     "write_assessment",
 ]
 _MODULES = {
@@ -23,6 +25,7 @@ _MODULES = {
     "assess_arrays": "dysgrade.assess.assessor",
     "assess_files": "dysgrade.assess.assessor",
     "load_model": "dysgrade.assess.loading",
+    "split_visits": "dysgrade.assess.splitting.visits",
     "write_assessment": "dysgrade.assess.report.writing",
 }
 

@@ -31,7 +31,7 @@ def from_files(
         raise UserError(
             f"{paths[0]} does not exist. Give a manifest, a Kaldi folder or a recording."
         )
-    if not alone or _is_recording(paths[0], bool(text or task)):
+    if not alone or is_recording(paths[0], bool(text or task)):
         speaker = speaker or (paths[0].stem if alone else "speaker")
         corpus = loose_recordings(paths, speaker, text, task, start, end)
     elif text or task or speaker or start is not None or end is not None:
@@ -60,7 +60,7 @@ def from_arrays(
     return corpus, lambda r: make_sound(given[int(r.recording)], int(rate))
 
 
-def _is_recording(path: Path, has_prompt: bool) -> bool:
+def is_recording(path: Path, has_prompt: bool) -> bool:
     """With a prompt, any file but a manifest goes to the decoder, which judges it by content."""
     suffix = path.suffix.lower()
     listing = path.is_dir() or suffix in {Path(name).suffix for name in ENTRY_FILES}

@@ -10,12 +10,12 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from dysgrade.cli import assess, check, clean, diff, fetch, init, models, run, verify
+from dysgrade.cli import assess, check, clean, diff, fetch, init, models, run, split, verify
 from dysgrade.errors import UserError
 
 COMMANDS = {
     module.__name__.rpartition(".")[2]: module
-    for module in (run, check, init, assess, diff, verify, fetch, models, clean)
+    for module in (run, check, init, split, assess, diff, verify, fetch, models, clean)
 }
 INTERRUPT_AGAIN_S = 0.5
 

@@ -1,17 +1,18 @@
 """`dysgrade assess`: a report on new speakers."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from dysgrade.cli.options import add_device_option, user_path
+from dysgrade.cli import split
+from dysgrade.cli.options import add_device_option, seconds, user_path
+from dysgrade.errors import UserError
 from dysgrade.features.encoders.devices import using_device
 
+if TYPE_CHECKING:
+    from dysgrade.assess.report.assessment import Assessment
+
 SUMMARY = "measure new speakers and, given a model, grade them"
-
-
-def seconds(text: str) -> float:
-    from dysgrade.corpora.sheets import cells
-
-    return cells.seconds(text)
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -20,6 +21,9 @@ def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=user_path, required=True, help="receives the report")
     parser.add_argument("--text", default="", help="what one recording says")
     parser.add_argument("--task", default="", help="one recording's vowel or syllable train")
+    parser.add_argument(
+        "--protocol", type=user_path, help=f"of a whole visit: {split.PROTOCOL_HELP}"
+    )
     parser.add_argument("--start", type=seconds, help="into one recording, such as 65 or 1:05")
     parser.add_argument("--end", type=seconds)
     parser.add_argument("--language", help="of the speech, such as en (default: the model's)")
@@ -37,6 +41,21 @@ def main(options: Namespace) -> None:
     described = ("text", "task", "start", "end", "language", "checkpoint")
     given = {name: vars(options)[name] for name in described}
     with using_device(options.device):
-        found = assess_files(options.path, options.model, **given)
+        if options.protocol:
+            found = _assess_visits(options)
+        else:
+            found = assess_files(options.path, options.model, **given)
     write_assessment(found, options.out)
     print(*summary(found), f"Report: {options.out / 'report.html'}", sep="\n")
+
+
+def _assess_visits(options: Namespace) -> "Assessment":
+    from dysgrade.assess.assessor import Assessor
+
+    if options.text or options.task:
+        raise UserError("A protocol lists the texts and tasks. Leave out --text and --task.")
+    assessor = Assessor(options.model, checkpoint=options.checkpoint)
+    visits = split.split(options, assessor.model)
+    print(split.correcting(visits))
+    found = assessor.assess_files(visits.manifest, language=options.language)
+    return replace(found, notes=(*visits.notes(), *found.notes))

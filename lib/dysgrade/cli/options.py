@@ -16,6 +16,12 @@ def user_path(text: str) -> Path:
     return Path(text).expanduser()
 
 
+def seconds(text: str) -> float:
+    from dysgrade.corpora.sheets import cells
+
+    return cells.seconds(text)
+
+
 def add_study_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "study",

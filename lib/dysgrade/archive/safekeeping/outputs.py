@@ -31,8 +31,15 @@ def private_outputs(out: Path, names: Sequence[str]) -> Iterator[Path]:
         try:
             yield draft
             new = _files(draft, names)
-            entries = "".join(f"{digest_of(draft / name)} {name}\n" for name in new)
-            write_bytes(draft / LEDGER, entries.encode())
+            entries = [f"{digest_of(draft / name)} {name}" for name in new]
+            entries += [  # another command's files in this folder stay its own
+                entry
+                for entry in _ledger(out)
+                if entry
+                and entry.partition(" ")[2].partition("/")[0] not in names
+                and (out / entry.partition(" ")[2]).exists()
+            ]
+            write_bytes(draft / LEDGER, "".join(f"{entry}\n" for entry in entries).encode())
             _refuse_foreign(out, names)
             # All the old files leave before a new one comes, and each is in the ledger while it
             # is there. So even a killed command mixes no two patients.
@@ -50,15 +57,25 @@ def check_outputs(out: Path, names: Sequence[str]) -> None:
         _refuse_foreign(out, names)
 
 
-def _refuse_foreign(out: Path, names: Sequence[str]) -> None:
-    ledger = out / LEDGER
-    written = set(ledger.read_text("utf-8", "replace").split("\n")) if ledger.is_file() else set()
+def foreign_files(out: Path, names: Sequence[str]) -> list[str]:
+    """The files under `names` that dysgrade did not write, or that changed since."""
+    written = set(_ledger(out))
 
     def is_ours(name: str) -> bool:
         digest = digest_of(out / name) if not (out / name).is_symlink() else "a link"
         return bool({f"{digest} {name}", digest} & written)  # dysgrade 0.1 listed no names
 
-    if foreign := [name for name in _files(out, names) if not is_ours(name)]:
+    return [name for name in _files(out, names) if not is_ours(name)]
+
+
+def _ledger(out: Path) -> list[str]:
+    return (
+        (out / LEDGER).read_text("utf-8", "replace").split("\n") if (out / LEDGER).is_file() else []
+    )
+
+
+def _refuse_foreign(out: Path, names: Sequence[str]) -> None:
+    if foreign := foreign_files(out, names):
         raise UserError(
             f"{out} holds {some(foreign)}, which dysgrade did not write or which changed since. "
             "Move that away, or give another --out."

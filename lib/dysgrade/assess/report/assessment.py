@@ -10,6 +10,7 @@ from dysgrade.errors import some
 from dysgrade.evaluation.titles import METRIC_TITLES
 
 CAUTION = "This is a research measure and not a diagnosis."
+LONGEST_TAKE_S, SLOWEST_LETTER_S = 60.0, 0.3
 MOST_PRINTED = 20
 # The report details this many speakers, and shares these spectrograms among them.
 MOST_DETAILED, MOST_SPECTROGRAMS, MOST_SPECTROGRAMS_EACH = 60, 120, 12
@@ -57,11 +58,21 @@ def summary(assessment: Assessment) -> list[str]:
         if len(causes := recordings.loc[recordings[column] != "", column]):
             count = f"{len(causes)} of {len(recordings)} recordings"
             lines.append(f"{state}: {count} ({some(causes.unique(), 3)}).")
+    if visits := [t.recording.path.name for t in assessment.takes if _may_be_a_visit(t)]:
+        lines.append(
+            f"{some(dict.fromkeys(visits), 3)} may hold a whole visit. If so, give --protocol FILE, "
+            "with one item to a line, and no text or task."
+        )
     if agreement := assessment.agreement:
         lines.append(f"Agreement with the manifest, per speaker. {agreement_basis(agreement)}")
         lines += [f"  {name}: {value}" for name, value in metric_rows(agreement["metrics"])]
     source = [f"Model trained on {trained_on(assessment.model)}"] if assessment.model else []
     return [*lines, *assessment.notes, *source, CAUTION]
+
+
+def _may_be_a_visit(take: Take) -> bool:
+    longest_s = LONGEST_TAKE_S + SLOWEST_LETTER_S * len(take.recording.text)
+    return take.duration_s > longest_s or take.reason.startswith("no prompt")
 
 
 def agreement_basis(agreement: dict[str, Any]) -> str:

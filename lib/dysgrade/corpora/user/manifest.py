@@ -32,11 +32,12 @@ ENTRY_FILES = ("manifest.csv", "manifest.tsv", "manifest.xlsx", "manifest.xls", 
 
 def read_manifest(path: Path) -> Corpus:
     """Every row of a manifest, of a Kaldi folder, or of the manifest in a folder."""
-    path = _entry_file(path.absolute())
+    path = entry_file(path.absolute())
     return read_kaldi(path.parent) if path.name == "wav.scp" else _read_rows(path)
 
 
-def _entry_file(path: Path) -> Path:
+def entry_file(path: Path) -> Path:
+    """The manifest or `wav.scp` that a path stands for."""
     if not path.exists():
         raise UserError(f"{path} does not exist. Give a manifest or a Kaldi data folder.")
     if not path.is_dir():

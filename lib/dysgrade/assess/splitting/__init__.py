@@ -1,0 +1,1 @@
+"""Find the items of a protocol in one recording of a whole visit."""

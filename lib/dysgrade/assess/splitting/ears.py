@@ -1,0 +1,65 @@
+"""Choose the recogniser that listens for a protocol's prompts."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from dysgrade.assess.splitting.listening import Ear
+from dysgrade.assess.splitting.protocol import Item
+from dysgrade.audio.clip import Clip, Row
+from dysgrade.errors import some
+from dysgrade.features.encoders.matching import find_copy
+from dysgrade.features.encoders.states import encode, loaded_encoder
+from dysgrade.features.prompted.attempts.matching import letters_of
+from dysgrade.features.prompted.speech import PromptedSpeech
+from dysgrade.features.recognisers.ctc import Alphabet
+from dysgrade.features.recognisers.prompts import spoken_form
+from dysgrade.models.dysgrade.model_file import Model
+from dysgrade.studies.loading import load_study
+
+WAY_ON = "Mark them in the TextGrid, and run this again."
+
+
+def ear_for(
+    items: Sequence[Item], language: str, model: Model | None, checkpoint: str | Path | None
+) -> tuple[Ear | None, dict[int, str], str]:
+    """The recogniser, the spoken form of each text that it can spell, and why it misses any."""
+    if not any(item.text for item in items):
+        return None, {}, ""
+    model = model if model and model.features.speech == PromptedSpeech.name else None
+    study = model.features.study() if model else load_study(PromptedSpeech.default_study)
+    chosen = next((each for each in study.encoders if each.language == language), None)
+    if chosen is None:
+        return (
+            None,
+            {},
+            f"no recogniser knows the language '{language}', so words and sentences cannot be found. {WAY_ON}",
+        )
+    found = find_copy(
+        chosen.checkpoint, model.revisions.get(chosen.name) if model else None, checkpoint
+    )
+    weights = found.folder, found.revision, chosen.precision
+    alphabet = Alphabet.of(found.folder)
+    if alphabet is None or loaded_encoder(*weights).head is None:
+        return (
+            None,
+            {},
+            f"{found.source} is no recogniser, so words and sentences cannot be found. {WAY_ON}",
+        )
+
+    def encoded(waves: Sequence[np.ndarray]) -> list[Row]:
+        clips = [Clip(w, known={"speech": {"tight_start": 0, "tight_end": len(w)}}) for w in waves]
+        return encode(clips, *weights, window_s=None, prompted=True, keep_frames=False)
+
+    spoken = {
+        index: spoken_form(item.text, language) for index, item in enumerate(items) if item.text
+    }
+    prompts = {
+        i: said
+        for i, said in spoken.items()
+        if said and set(letters_of(said)) <= alphabet.ids.keys()
+    }
+    unspelled = [items[index].line for index in spoken if index not in prompts]
+    reason = f"the recogniser cannot spell the items of line {some(unspelled)}. {WAY_ON}"
+    return Ear(encoded, alphabet), prompts, reason if unspelled else ""

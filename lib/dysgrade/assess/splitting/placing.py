@@ -1,0 +1,129 @@
+"""Where each item of a protocol is in a visit."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from dysgrade.assess.splitting.letters import chains_of
+from dysgrade.assess.splitting.listening import MARGIN, Ear, listen
+from dysgrade.assess.splitting.protocol import Item
+from dysgrade.assess.splitting.records import BY_ORDER, EARLIER, UNFINISHED, Mark
+from dysgrade.assess.splitting.search import NEXT, Attempt, Scene, search
+from dysgrade.assess.splitting.talkers import FEWEST_EXAMPLES, two_voices, voice_prints
+from dysgrade.assess.splitting.tasks import tasks_in
+from dysgrade.audio.clip import SAMPLE_RATE
+from dysgrade.features.prompted.attempts.pieces import FRAME_S
+
+USUAL_PACE, PACES = 7.0, (3.0, 16.0)  # letters a second
+SPARE_SHARE = 0.4  # of a second voice's speech is no last attempt, or it is the patient's too
+KEPT_SHARE = 0.55  # of the items are still found in the patient's voice alone
+SURE_FIT = 6.0  # nats
+RECOGNISED = 45  # % alike, between the prompt and what was heard
+
+
+def place_items(
+    audio: np.ndarray, items: Sequence[Item], prompts: dict[int, str], ear: Ear | None
+) -> list[Mark]:
+    """Every attempt in order of time. All but the last at an item are noted as EARLIER.
+
+    `prompts` has the spoken form of each text that the ear can hear, by its place in `items`.
+    """
+    pieces = listen(audio, ear)
+    if not pieces:
+        return []
+    chains = chains_of(list(prompts.values()), ear.alphabet, pieces) if ear and prompts else None
+    sung = tasks_in(audio, pieces) if any(item.task for item in items) else []
+    scene = Scene(items, pieces, sung, prompts, chains)
+    attempts = attempts_in(scene)
+    counted, seconds = _counted(attempts).values(), len(audio) / SAMPLE_RATE
+    return [
+        Mark(
+            items[a.item],
+            max(0, (a.start - MARGIN) * FRAME_S),
+            min(seconds, (a.end + MARGIN) * FRAME_S),
+            _doubt(scene, a) if a in counted else EARLIER,
+        )
+        for a in attempts
+    ]
+
+
+def attempts_in(scene: Scene) -> list[Attempt]:
+    """A first search hears no voices and guesses the pace. The next ones learn both from it."""
+    odds = np.zeros(len(scene.pieces))
+    attempts = search(scene, odds, USUAL_PACE)
+    if scene.chains is None:
+        return attempts
+    odds, attempts = _by_voice(scene, attempts)
+    return search(scene, odds, _pace(scene, attempts))
+
+
+def _by_voice(scene: Scene, attempts: list[Attempt]) -> tuple[np.ndarray, list[Attempt]]:
+    """Each piece's log odds of being the patient's, and the attempts in that voice."""
+    used = _used(scene, _counted(attempts).values())
+    # A held vowel or a hiss is as unlike its speaker's speech as another voice is.
+    held = _used(scene, [a for a in attempts if scene.items[a.item].task])
+    held[[i for s in scene.sung for i in s.pieces if len(set(scene.pieces[i].heard)) < 3]] = True
+    telling = ~held & [p.letters > 0 or p.voiced_s >= p.seconds / 2 for p in scene.pieces]
+    odds = two_voices(voice_prints(scene.pieces), telling, used) * ~held
+    ways = [
+        (way, search(scene, way, _pace(scene, attempts)))
+        for way in (odds, -odds)
+        if (other := telling & (way < 0)).any()
+        and (other & ~used).sum() >= max(FEWEST_EXAMPLES, SPARE_SHARE * other.sum())
+    ]
+    ways = [way for way in ways if len(_counted(way[1])) >= KEPT_SHARE * len(_counted(attempts))]
+    if len(ways) == 2 and _likeness(scene, *ways[0], ways[1][1]) < _likeness(
+        scene, *ways[1], ways[0][1]
+    ):
+        ways.reverse()
+    return ways[0] if ways else (0 * odds, attempts)
+
+
+def _likeness(scene: Scene, odds: np.ndarray, own: list[Attempt], others: list[Attempt]) -> float:
+    """To a patient, who says most items, little else, and each after the other voice does."""
+    ours, theirs = _counted(own), _counted(others)
+    said = sum(np.clip((a.fit + NEXT) / SURE_FIT, 0, 1) for a in ours.values())
+    follows = sum(
+        item in theirs and theirs[item].pieces.stop == a.pieces.start for item, a in ours.items()
+    )
+    seconds = np.array([piece.seconds for piece in scene.pieces]) * (odds > 0)
+    return float(
+        (said + follows) / len(scene.items) + seconds[_used(scene, own)].sum() / seconds.sum()
+    )
+
+
+def _counted(attempts: Sequence[Attempt]) -> dict[int, Attempt]:
+    """The last attempt at each item. A return to one after other items must be plain to count."""
+    counted: dict[int, Attempt] = {}
+    for index, attempt in enumerate(attempts):
+        if (before := counted.get(attempt.item)) and not (
+            (attempt.finished or not before.finished)
+            and (attempts[index - 1] is before or attempt.fit >= max(SURE_FIT / 2, before.fit / 2))
+        ):
+            continue
+        counted[attempt.item] = attempt
+    return counted
+
+
+def _used(scene: Scene, attempts: Iterable[Attempt]) -> np.ndarray:
+    return np.isin(np.arange(len(scene.pieces)), [i for a in attempts for i in a.pieces])
+
+
+def _pace(scene: Scene, attempts: Sequence[Attempt]) -> float:
+    assert scene.chains is not None
+    lengths = dict(zip(scene.prompts, scene.chains.lengths, strict=True))
+    paces = [
+        lengths[a.item] / sum(scene.pieces[i].seconds + 2 * MARGIN * FRAME_S for i in a.pieces)
+        for a in attempts
+        if a.item in lengths and a.finished
+    ]
+    return float(np.clip(np.median(paces or [USUAL_PACE]), *PACES))
+
+
+def _doubt(scene: Scene, attempt: Attempt) -> str:
+    if not attempt.finished:
+        return UNFINISHED
+    heard = " ".join(scene.pieces[index].heard for index in attempt.pieces)
+    text = scene.prompts.get(attempt.item)
+    return BY_ORDER if text and fuzz.ratio(heard, text) < RECOGNISED else ""

@@ -1,0 +1,96 @@
+"""The vowels and syllable trains of a visit, and how well each fits the tasks that were asked."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dysgrade.assess.splitting.listening import MARGIN, Piece, samples_of
+from dysgrade.features.encoders.states import FRAME_HOP
+from dysgrade.features.prompted.attempts.pieces import FRAME_S
+from dysgrade.features.voice.vocal_task import find_vocal_tasks
+from dysgrade.studies.settings import VOWELS
+
+BREAK_S, BREATH_S, LONGEST_SYLLABLE_S, LONGEST_TASK_S = 0.7, 2.5, 0.9, 90.0
+TALK_LETTERS, TALK_CLARITY = 8, 0.8  # different letters, which no train has
+CONSONANTS = {"pa": "PB", "ta": "TD", "ka": "KCG"}
+UNBROKEN, HELD_S, VOWEL_SLACK = 0.6, 1.2, 0.1
+# In nats: for each second, and then once. A slow word holds its vowel too, but briefly.
+PER_SECOND, VOWEL_WEIGHT, CONSONANT_WEIGHT, TREMBLING = 3.0, 6.0, 1.0, -0.3
+BRIEF, PER_LETTER = 3.5, 1.5
+
+
+@dataclass(frozen=True)
+class Sung:
+    """A vowel or a train."""
+
+    pieces: range
+    start: int  # frames
+    end: int
+    scores: dict[str, float]  # for each task that it could be
+
+
+def tasks_in(audio: np.ndarray, pieces: Sequence[Piece]) -> list[Sung]:
+    """They may overlap, since a stretch is heard both whole and in parts."""
+    starts, ends = (np.array([getattr(p, edge) for p in pieces]) for edge in ("start", "end"))
+    found = []
+    for run in dict.fromkeys(_stretches(pieces)):
+        first, last = max(0, starts[run.start] - MARGIN), ends[run.stop - 1] + MARGIN
+        for task in find_vocal_tasks(samples_of(audio, first, last)):
+            start, end = (int(first + at // FRAME_HOP) for at in (task.start, task.end))
+            own = range(ends.searchsorted(start, "right"), starts.searchsorted(end))
+            if own:
+                scores = _scores(task.fits, (end - start) * FRAME_S, [pieces[i] for i in own])
+                found.append(Sung(own, start, end, scores))
+    return found
+
+
+def _stretches(pieces: Sequence[Piece]) -> Iterator[range]:
+    free = [
+        index
+        for index, piece in enumerate(pieces)
+        if len(set(piece.heard) - {" "}) < TALK_LETTERS or piece.clarity < TALK_CLARITY
+    ]
+    yield from _runs(pieces, free, 0)
+    yield from _runs(pieces, free, BREAK_S)
+    yield from _runs(pieces, [i for i in free if pieces[i].seconds < LONGEST_SYLLABLE_S], BREATH_S)
+    yield from _runs(pieces, [i for i in free if pieces[i].seconds > HELD_S], BREATH_S / 2)
+
+
+def _runs(pieces: Sequence[Piece], chosen: Sequence[int], pause_s: float) -> list[range]:
+    runs: list[range] = []
+    for index in chosen:
+        if (
+            runs
+            and runs[-1].stop == index
+            and (pieces[index].start - pieces[index - 1].end) * FRAME_S < pause_s
+            and (pieces[index].end - pieces[runs[-1].start].start) * FRAME_S < LONGEST_TASK_S
+        ):
+            runs[-1] = range(runs[-1].start, index + 1)
+        else:
+            runs.append(range(index, index + 1))
+    return runs
+
+
+def _scores(vowels: dict[str, float], seconds: float, pieces: Sequence[Piece]) -> dict[str, float]:
+    heard = "".join(piece.heard for piece in pieces)
+    fits = _vowel_fits(vowels) if vowels else _train_fits(heard)
+    unbroken = len(pieces) == 1 and pieces[0].voiced_s >= UNBROKEN * seconds
+    if not vowels and unbroken and not set(heard) - set("AEIOUH "):
+        fits |= dict.fromkeys(VOWELS, TREMBLING)  # a strong tremor passes for syllables
+    wordy = PER_LETTER * max(0, len(set(heard) - {" "}) - (2 if vowels else 5))
+    return {name: (PER_SECOND + fit) * seconds - BRIEF - wordy for name, fit in fits.items()}
+
+
+def _vowel_fits(fits: dict[str, float]) -> dict[str, float]:
+    least = max(fits.values(), default=0) - VOWEL_SLACK
+    return {v: VOWEL_WEIGHT * min(0, fits[v] - least) for v in VOWELS if v in fits}
+
+
+def _train_fits(heard: str) -> dict[str, float]:
+    """By the consonants that the recogniser heard. Where it heard none, all trains fit alike."""
+    counts = 1 + np.array([sum(map(heard.count, letters)) for letters in CONSONANTS.values()])
+    shares = counts / counts.sum()
+    fits = dict(zip(CONSONANTS, shares - shares.max(), strict=True))
+    fits["pataka"] = min(0, 0.5 - shares.max())
+    return {name: CONSONANT_WEIGHT * float(fit) for name, fit in fits.items()}
