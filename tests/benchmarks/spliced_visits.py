@@ -1,14 +1,13 @@
 """Whole visits spliced from real recordings, with another real voice between the items."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy.signal import fftconvolve, lfilter
+from scipy.signal import fftconvolve
 
+from benchmarks.untidy_prompts import commands, load, room_noise, speechocean
 from dysgrade.audio.clip import SAMPLE_RATE, Clip
-from dysgrade.audio.sound import read_sound
 from dysgrade.corpora.synthetic.impairment import impair
 from dysgrade.features.prompted.detector import speech
 
@@ -26,25 +25,12 @@ class Spliced:
     clinician: list[tuple[float, float]]
 
 
-@cache
-def sentences(data):
-    def column(name):
-        lines = (data / "speechocean" / name).read_text().splitlines()
-        return pd.Series(dict(line.split(maxsplit=1) for line in lines))
-
-    paths = column("wav.scp").map((data / "speechocean").joinpath)
-    rows = pd.DataFrame({"path": paths, "speaker": column("utt2spk"), "text": column("text")})
-    return rows.assign(score=rows.speaker.map(column("spk2score")).astype(float))
-
-
-@cache
-def words(data):
-    rows = pd.read_csv(data / "speech-commands" / "manifest.csv", dtype=str)
-    return rows.assign(path=rows.path.map((data / "speech-commands").joinpath))
-
-
-def load(path):
-    return read_sound(path).resampled()
+def well_rated(data):
+    scores = pd.read_csv(
+        data / "speechocean" / "spk2score", sep=r"\s+", header=None, dtype={0: str}
+    )
+    rows = speechocean(data)
+    return rows[rows.speaker.isin(scores[scores[1] >= 8][0])]
 
 
 def spoken(path):
@@ -53,16 +39,16 @@ def spoken(path):
     return Clip(audio, known={"speech": speech(Clip(audio), 0.05)}).span()
 
 
-def spliced_visit(data, kind, number, severe):
+def spliced_visit(data, kind, number, severe, count=ITEMS):
     """A visit of patient `number`, where one item is skipped, one repeated and one put off to the
     end. The clinician says a sentence before most items. With "examples" it is two words instead,
     and a third of the items, the skipped one among them, are said by the clinician first."""
     rng = np.random.default_rng([number, KINDS.index(kind)])
-    rows = sentences(data) if kind == "sentences" else words(data)
+    rows = speechocean(data) if kind == "sentences" else commands(data)
     patient = np.random.default_rng(0).permutation(rows.speaker.unique())[number]
-    others = rows if kind == "examples" else sentences(data).query("score >= 8")
+    others = rows if kind == "examples" else well_rated(data)
     clinician = rng.choice(sorted(set(others.speaker) - {patient}))
-    asked = rows[rows.speaker == patient].sample(ITEMS, random_state=number)
+    asked = rows[rows.speaker == patient].sample(count, random_state=number)
     theirs = others[others.speaker == clinician]
     talk = [spoken(path) for path in theirs[~theirs.text.isin(asked.text)].path.head(10)]
     items = [(row.text, spoken(row.path)) for row in asked.itertuples()]
@@ -108,8 +94,7 @@ def _in_a_room(data, turns, protocol, rng):
     dry = np.concatenate([*parts, np.zeros(SAMPLE_RATE)])
     audio = fftconvolve(dry, room)[np.abs(room).argmax() :][: len(dry)]
     audio *= dry.std() / audio.std()
-    noise = lfilter([1], [1, -0.9], rng.standard_normal(len(audio)))
-    audio += noise / noise.std() * 10 ** (-rng.uniform(20, 35) / 20)
+    audio += room_noise(len(audio), rng) * 10 ** (-rng.uniform(20, 35) / 20)
     return Spliced((LEVEL * audio).astype(np.float32), protocol, truth, clinician)
 
 

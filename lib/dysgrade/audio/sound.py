@@ -123,9 +123,7 @@ def _audible(mono: np.ndarray) -> np.ndarray:
 
 def _check_length(seconds: float) -> None:
     if seconds > LONGEST_S:
-        raise UnusableAudio(
-            f"too long: over {LONGEST_S:g} s; give a start and an end, or split a whole visit with --protocol FILE"
-        )
+        raise UnusableAudio(f"too long: over {LONGEST_S:g} s; give a start and an end")
     if seconds < SHORTEST_S:
         raise UnusableAudio(f"too short: under {SHORTEST_S:g} s")
 

@@ -60,8 +60,8 @@ def summary(assessment: Assessment) -> list[str]:
             lines.append(f"{state}: {count} ({some(causes.unique(), 3)}).")
     if visits := [t.recording.path.name for t in assessment.takes if _may_be_a_visit(t)]:
         lines.append(
-            f"{some(dict.fromkeys(visits), 3)} may hold a whole visit. If so, give --protocol FILE, "
-            "with one item to a line, and no text or task."
+            f"{some(dict.fromkeys(visits), 3)} may hold a whole visit. If so, give "
+            "--protocol FILE, with one item to a line, and no text or task."
         )
     if agreement := assessment.agreement:
         lines.append(f"Agreement with the manifest, per speaker. {agreement_basis(agreement)}")
@@ -72,7 +72,7 @@ def summary(assessment: Assessment) -> list[str]:
 
 def _may_be_a_visit(take: Take) -> bool:
     longest_s = LONGEST_TAKE_S + SLOWEST_LETTER_S * len(take.recording.text)
-    return take.duration_s > longest_s or take.reason.startswith("no prompt")
+    return take.duration_s > longest_s or take.reason.startswith(("no prompt", "too long"))
 
 
 def agreement_basis(agreement: dict[str, Any]) -> str:

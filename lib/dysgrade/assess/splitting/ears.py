@@ -19,6 +19,7 @@ from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.studies.loading import load_study
 
 WAY_ON = "Mark them in the TextGrid, and run this again."
+DEAF = f"so words and sentences cannot be found. {WAY_ON}"
 
 
 def ear_for(
@@ -31,11 +32,7 @@ def ear_for(
     study = model.features.study() if model else load_study(PromptedSpeech.default_study)
     chosen = next((each for each in study.encoders if each.language == language), None)
     if chosen is None:
-        return (
-            None,
-            {},
-            f"no recogniser knows the language '{language}', so words and sentences cannot be found. {WAY_ON}",
-        )
+        return None, {}, f"no recogniser knows the language '{language}', {DEAF}"
     found = find_copy(
         chosen.checkpoint, model.revisions.get(chosen.name) if model else None, checkpoint
     )
@@ -45,7 +42,7 @@ def ear_for(
         return (
             None,
             {},
-            f"{found.source} is no recogniser, so words and sentences cannot be found. {WAY_ON}",
+            f"{found.source} is no recogniser, {DEAF}",
         )
 
     def encoded(waves: Sequence[np.ndarray]) -> list[Row]:

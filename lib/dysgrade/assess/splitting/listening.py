@@ -25,7 +25,7 @@ from dysgrade.progress import progress
 # Lengths are in the encoder's frames of 20 ms.
 BLOCK = 3_000  # analysed at once, which bounds the memory
 BACKGROUND_REACH, PEAK_REACH = 3_000, 25
-BACKGROUND_STEP = 5
+BACKGROUND_STEP, BACKGROUND_PERCENTILE = 5, 3
 LONGEST_PIECE = 1_500
 MARGIN = 5  # heard on both sides of a piece; no more than half of the shortest pause
 PIECES_AT_ONCE = 16
@@ -101,10 +101,13 @@ def _sounding(levels: np.ndarray) -> np.ndarray:
     # Digital silence is no background.
     recorded = np.where(levels > decibels(np.zeros(1)), levels, np.inf)[::BACKGROUND_STEP]
     reach = min(len(recorded), BACKGROUND_REACH // BACKGROUND_STEP)
-    background = np.column_stack([percentile_filter(x, 3, reach) for x in recorded.T])
+    background = np.column_stack(
+        [percentile_filter(x, BACKGROUND_PERCENTILE, reach) for x in recorded.T]
+    )
     peak = maximum_filter1d(levels.max(axis=1), 2 * PEAK_REACH + 1)
     floor = background.repeat(BACKGROUND_STEP, axis=0)[: len(levels)] + RISE_DB
-    floor = np.minimum(floor, levels.max() - LEAST_RANGE_DB)
+    if np.isinf(recorded).mean() > BACKGROUND_PERCENTILE / 100:
+        floor = np.minimum(floor, levels.max() - LEAST_RANGE_DB)
     return (levels > np.maximum(floor, peak[:, None] - RANGE_DB - WEAKER_DB)).any(axis=1)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from rapidfuzz import fuzz
+from rapidfuzz.distance import Levenshtein
 
 from dysgrade.assess.splitting.letters import chains_of
 from dysgrade.assess.splitting.listening import MARGIN, Ear, listen
@@ -14,12 +14,13 @@ from dysgrade.assess.splitting.talkers import FEWEST_EXAMPLES, two_voices, voice
 from dysgrade.assess.splitting.tasks import tasks_in
 from dysgrade.audio.clip import SAMPLE_RATE
 from dysgrade.features.prompted.attempts.pieces import FRAME_S
+from dysgrade.features.prompted.attempts.signs import CLEAR_SENTENCE, SENTENCE_LETTERS
 
 USUAL_PACE, PACES = 7.0, (3.0, 16.0)  # letters a second
 SPARE_SHARE = 0.4  # of a second voice's speech is no last attempt, or it is the patient's too
 KEPT_SHARE = 0.55  # of the items are still found in the patient's voice alone
 SURE_FIT = 6.0  # nats
-RECOGNISED = 45  # % alike, between the prompt and what was heard
+RECOGNISED, WELL_RECOGNISED = 45, 75  # % alike, between the prompt and what was heard
 
 
 def place_items(
@@ -36,7 +37,7 @@ def place_items(
     sung = tasks_in(audio, pieces) if any(item.task for item in items) else []
     scene = Scene(items, pieces, sung, prompts, chains)
     attempts = attempts_in(scene)
-    counted, seconds = _counted(attempts).values(), len(audio) / SAMPLE_RATE
+    counted, seconds = set(counted_attempts(attempts).values()), len(audio) / SAMPLE_RATE
     return [
         Mark(
             items[a.item],
@@ -55,24 +56,58 @@ def attempts_in(scene: Scene) -> list[Attempt]:
     if scene.chains is None:
         return attempts
     odds, attempts = _by_voice(scene, attempts)
-    return search(scene, odds, _pace(scene, attempts))
+    kept: list[Attempt] = []
+    for attempt in search(scene, odds, _pace(scene, attempts)):
+        before = kept[-1] if kept and kept[-1].item == attempt.item else None
+        if not _is_remark(scene, attempt, before, one_voice=not odds.any()):
+            kept.append(attempt)
+    return kept
+
+
+def _is_remark(scene: Scene, attempt: Attempt, before: Attempt | None, one_voice: bool) -> bool:
+    """Whether the patient is plainly saying something else, which poor speech alone never shows.
+
+    Where the voices are not told apart, a mumble after a clear attempt may follow an example.
+    """
+    if _recognised(scene, attempt) >= RECOGNISED:
+        return False
+    pieces = [scene.pieces[index] for index in attempt.pieces]
+    clear = min(piece.clarity for piece in pieces) >= CLEAR_SENTENCE
+    if before and _recognised(scene, before) >= WELL_RECOGNISED:
+        return clear or not one_voice
+    return clear and sum(piece.letters for piece in pieces) >= SENTENCE_LETTERS
+
+
+def _recognised(scene: Scene, attempt: Attempt) -> float:
+    """How alike the prompt and what was heard are, in %. A task is as good as recognised."""
+    heard = " ".join(scene.pieces[index].heard for index in attempt.pieces)
+    prompt = scene.prompts.get(attempt.item, heard)
+    return 100 * Levenshtein.normalized_similarity(
+        heard, prompt[: None if attempt.finished else len(heard)]
+    )
 
 
 def _by_voice(scene: Scene, attempts: list[Attempt]) -> tuple[np.ndarray, list[Attempt]]:
     """Each piece's log odds of being the patient's, and the attempts in that voice."""
-    used = _used(scene, _counted(attempts).values())
+    used = _used(scene, counted_attempts(attempts).values())
     # A held vowel or a hiss is as unlike its speaker's speech as another voice is.
     held = _used(scene, [a for a in attempts if scene.items[a.item].task])
     held[[i for s in scene.sung for i in s.pieces if len(set(scene.pieces[i].heard)) < 3]] = True
     telling = ~held & [p.letters > 0 or p.voiced_s >= p.seconds / 2 for p in scene.pieces]
-    odds = two_voices(voice_prints(scene.pieces), telling, used) * ~held
+    clarity = np.array([piece.clarity for piece in scene.pieces])
+    hints = used, clarity > clarity.mean()
+    odds = two_voices(voice_prints(scene.pieces), telling, hints) * ~held
     ways = [
         (way, search(scene, way, _pace(scene, attempts)))
         for way in (odds, -odds)
         if (other := telling & (way < 0)).any()
         and (other & ~used).sum() >= max(FEWEST_EXAMPLES, SPARE_SHARE * other.sum())
     ]
-    ways = [way for way in ways if len(_counted(way[1])) >= KEPT_SHARE * len(_counted(attempts))]
+    ways = [
+        way
+        for way in ways
+        if len(counted_attempts(way[1])) >= KEPT_SHARE * len(counted_attempts(attempts))
+    ]
     if len(ways) == 2 and _likeness(scene, *ways[0], ways[1][1]) < _likeness(
         scene, *ways[1], ways[0][1]
     ):
@@ -82,7 +117,7 @@ def _by_voice(scene: Scene, attempts: list[Attempt]) -> tuple[np.ndarray, list[A
 
 def _likeness(scene: Scene, odds: np.ndarray, own: list[Attempt], others: list[Attempt]) -> float:
     """To a patient, who says most items, little else, and each after the other voice does."""
-    ours, theirs = _counted(own), _counted(others)
+    ours, theirs = counted_attempts(own), counted_attempts(others)
     said = sum(np.clip((a.fit + NEXT) / SURE_FIT, 0, 1) for a in ours.values())
     follows = sum(
         item in theirs and theirs[item].pieces.stop == a.pieces.start for item, a in ours.items()
@@ -93,7 +128,7 @@ def _likeness(scene: Scene, odds: np.ndarray, own: list[Attempt], others: list[A
     )
 
 
-def _counted(attempts: Sequence[Attempt]) -> dict[int, Attempt]:
+def counted_attempts(attempts: Sequence[Attempt]) -> dict[int, Attempt]:
     """The last attempt at each item. A return to one after other items must be plain to count."""
     counted: dict[int, Attempt] = {}
     for index, attempt in enumerate(attempts):
@@ -124,6 +159,4 @@ def _pace(scene: Scene, attempts: Sequence[Attempt]) -> float:
 def _doubt(scene: Scene, attempt: Attempt) -> str:
     if not attempt.finished:
         return UNFINISHED
-    heard = " ".join(scene.pieces[index].heard for index in attempt.pieces)
-    text = scene.prompts.get(attempt.item)
-    return BY_ORDER if text and fuzz.ratio(heard, text) < RECOGNISED else ""
+    return BY_ORDER if _recognised(scene, attempt) < RECOGNISED else ""

@@ -71,7 +71,11 @@ def item_of(written: str, line: int = 0) -> Item:
         raise ValueError(
             "a task stands alone on its line, as [a]. To ask for it twice, write it twice."
         )
-    if not _bare(text) or not text.replace("\N{SOFT HYPHEN}", "").isprintable():
+    if (
+        not _bare(text)
+        or text.startswith("{\\rtf")
+        or not text.replace("\N{SOFT HYPHEN}", "").isprintable()
+    ):
         raise ValueError(
             "this is neither a task nor words to say. Save the protocol as plain text."
         )

@@ -9,7 +9,7 @@ from dysgrade.assess.splitting.listening import Piece
 FEWEST_EXAMPLES, MOST_EXAMPLES = 3, 400
 AXES, ROUNDS = 3, 6
 PENALTY = 0.5
-PITCH_WEIGHT, TIMBRE_WEIGHT, LEVEL_WEIGHT = 0.6, 0.8, 0.3  # beside the encoder's states
+PITCH_WEIGHT, TIMBRE_WEIGHT, LEVEL_WEIGHT = 0.25, 0.8, 0.15  # beside the encoder's states
 LEAST_SPREAD, LEAST_SEPARATION = 0.35, 3.0
 MOST_NATS = 8.0
 
@@ -29,10 +29,10 @@ def voice_prints(pieces: Sequence[Piece]) -> np.ndarray:
     )
 
 
-def two_voices(prints: np.ndarray, telling: np.ndarray, hint: np.ndarray) -> np.ndarray:
+def two_voices(prints: np.ndarray, telling: np.ndarray, hints: Sequence[np.ndarray]) -> np.ndarray:
     """The clearest way to part the pieces in two: each one's log odds of being on one side.
 
-    It is learnt from the `telling` pieces, and `hint` is one parting to start from. The odds
+    It is learnt from the `telling` pieces, and `hints` are partings to start from. The odds
     are all 0 if none is clear. Even one voice can
     be parted, so the caller must judge whether the sides are two people.
     """
@@ -41,7 +41,7 @@ def two_voices(prints: np.ndarray, telling: np.ndarray, hint: np.ndarray) -> np.
         return np.zeros(len(prints))
     axes = np.linalg.svd(prints[known] - prints[known].mean(axis=0), full_matrices=False)[2][:AXES]
     directions = [*(prints @ axes.T).T, prints[:, -1], prints[:, -2]]
-    starts = [hint, *(along > along[known].mean() for along in directions)]
+    starts = [*hints, *(along > along[known].mean() for along in directions)]
     return max((_settled(prints, known, sides) for sides in starts), key=lambda way: way[0])[1]
 
 

@@ -6,18 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from dysgrade.assess.splitting.listening import MARGIN, Piece, samples_of
+from dysgrade.audio.clip import SAMPLE_RATE
+from dysgrade.audio.spectra import decibels
 from dysgrade.features.encoders.states import FRAME_HOP
-from dysgrade.features.prompted.attempts.pieces import FRAME_S
-from dysgrade.features.voice.vocal_task import find_vocal_tasks
+from dysgrade.features.prompted.attempts.pieces import FRAME_S, mel_frames
+from dysgrade.features.voice.attempts.unknown_task import find_vocal_tasks
 from dysgrade.studies.settings import VOWELS
 
 BREAK_S, BREATH_S, LONGEST_SYLLABLE_S, LONGEST_TASK_S = 0.7, 2.5, 0.9, 90.0
 TALK_LETTERS, TALK_CLARITY = 8, 0.8  # different letters, which no train has
 CONSONANTS = {"pa": "PB", "ta": "TD", "ka": "KCG"}
-UNBROKEN, HELD_S, VOWEL_SLACK = 0.6, 1.2, 0.1
+TREMOR_DB, HELD_S, VOWEL_SLACK = 10.0, 1.2, 0.1
 # In nats: for each second, and then once. A slow word holds its vowel too, but briefly.
-PER_SECOND, VOWEL_WEIGHT, CONSONANT_WEIGHT, TREMBLING = 3.0, 6.0, 1.0, -0.3
-BRIEF, PER_LETTER = 3.5, 1.5
+PER_SECOND, VOWEL_WEIGHT, CONSONANT_WEIGHT, TREMBLING = 4.0, 8.0, 1.3, -0.4
+BRIEF, PER_LETTER = 4.3, 2.0
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ def tasks_in(audio: np.ndarray, pieces: Sequence[Piece]) -> list[Sung]:
             start, end = (int(first + at // FRAME_HOP) for at in (task.start, task.end))
             own = range(ends.searchsorted(start, "right"), starts.searchsorted(end))
             if own:
-                scores = _scores(task.fits, (end - start) * FRAME_S, [pieces[i] for i in own])
+                sound = samples_of(audio, start, end)
+                scores = _scores(task.fits, sound, "".join(pieces[i].heard for i in own))
                 found.append(Sung(own, start, end, scores))
     return found
 
@@ -72,11 +75,11 @@ def _runs(pieces: Sequence[Piece], chosen: Sequence[int], pause_s: float) -> lis
     return runs
 
 
-def _scores(vowels: dict[str, float], seconds: float, pieces: Sequence[Piece]) -> dict[str, float]:
-    heard = "".join(piece.heard for piece in pieces)
+def _scores(vowels: dict[str, float], sound: np.ndarray, heard: str) -> dict[str, float]:
+    seconds = len(sound) / SAMPLE_RATE
     fits = _vowel_fits(vowels) if vowels else _train_fits(heard)
-    unbroken = len(pieces) == 1 and pieces[0].voiced_s >= UNBROKEN * seconds
-    if not vowels and unbroken and not set(heard) - set("AEIOUH "):
+    swing = np.ptp(np.percentile(decibels(mel_frames(sound).sum(axis=1)), (15, 85)))
+    if not vowels and swing < TREMOR_DB and not set(heard) - set("AEIOUH "):
         fits |= dict.fromkeys(VOWELS, TREMBLING)  # a strong tremor passes for syllables
     wordy = PER_LETTER * max(0, len(set(heard) - {" "}) - (2 if vowels else 5))
     return {name: (PER_SECOND + fit) * seconds - BRIEF - wordy for name, fit in fits.items()}

@@ -123,7 +123,8 @@ def _rows(source: Path, start: float | None, end: float | None) -> list[Row]:
     manifest = entry_file(source.absolute())
     if manifest.name == "wav.scp":
         raise UserError(
-            "A Kaldi folder cannot be split. List the visits in a CSV file, with the columns path and speaker."
+            "A Kaldi folder cannot be split. List the visits in a CSV file, "
+            "with the columns path and speaker."
         )
     read_manifest(manifest)  # its faults are told before the slow part, by its own line numbers
     table = read_manifest_table(manifest)[0]

@@ -40,8 +40,8 @@ def loose_recordings(
         if bool(said) == bool(done):
             raise UserError(
                 f"{path.name} needs either its prompt (--text) or its task (--task: "
-                f"{', '.join(TASKS)}), and not both. If it holds a whole visit, give --protocol FILE, "
-                "a text file with one item to a line."
+                f"{', '.join(TASKS)}), and not both. If it holds a whole visit, give "
+                "--protocol FILE, a text file with one item to a line."
             )
         if done and not task_named(done):
             raise UserError(f"'{done}' is not a task. The tasks are {', '.join(TASKS)}.")
