@@ -1,6 +1,7 @@
 """Where each item of a protocol is in a visit."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -15,6 +16,7 @@ from dysgrade.assess.splitting.tasks import tasks_in
 from dysgrade.audio.clip import SAMPLE_RATE
 from dysgrade.features.prompted.attempts.pieces import FRAME_S
 from dysgrade.features.prompted.attempts.signs import CLEAR_SENTENCE, SENTENCE_LETTERS
+from dysgrade.studies.settings import VOWELS
 
 USUAL_PACE, PACES = 7.0, (3.0, 16.0)  # letters a second
 SPARE_SHARE = 0.4  # of a second voice's speech is no last attempt, or it is the patient's too
@@ -30,7 +32,7 @@ def place_items(
 
     `prompts` has the spoken form of each text that the ear can hear, by its place in `items`.
     """
-    pieces = listen(audio, ear)
+    pieces = listen(audio, ear, with_vowels=any(item.task in VOWELS for item in items))
     if not pieces:
         return []
     chains = chains_of(list(prompts.values()), ear.alphabet, pieces) if ear and prompts else None
@@ -38,14 +40,16 @@ def place_items(
     scene = Scene(items, pieces, sung, prompts, chains)
     attempts = attempts_in(scene)
     counted, seconds = set(counted_attempts(attempts).values()), len(audio) / SAMPLE_RATE
+    # Each gets a margin, but no more than half of the way to its neighbour.
+    limits = [0, *((a.end + b.start) / 2 * FRAME_S for a, b in pairwise(attempts)), seconds]
     return [
         Mark(
             items[a.item],
-            max(0, (a.start - MARGIN) * FRAME_S),
-            min(seconds, (a.end + MARGIN) * FRAME_S),
+            max(limits[index], (a.start - MARGIN) * FRAME_S),
+            min(limits[index + 1], (a.end + MARGIN) * FRAME_S),
             _doubt(scene, a) if a in counted else EARLIER,
         )
-        for a in attempts
+        for index, a in enumerate(attempts)
     ]
 
 

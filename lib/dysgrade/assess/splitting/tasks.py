@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dysgrade.assess.splitting.listening import MARGIN, Piece, samples_of
+from dysgrade.assess.splitting.cutting import samples_of
+from dysgrade.assess.splitting.listening import MARGIN, Piece
 from dysgrade.audio.clip import SAMPLE_RATE
 from dysgrade.audio.spectra import decibels
 from dysgrade.features.encoders.states import FRAME_HOP
@@ -40,8 +41,9 @@ def tasks_in(audio: np.ndarray, pieces: Sequence[Piece]) -> list[Sung]:
         first, last = max(0, starts[run.start] - MARGIN), ends[run.stop - 1] + MARGIN
         for task in find_vocal_tasks(samples_of(audio, first, last)):
             start, end = (int(first + at // FRAME_HOP) for at in (task.start, task.end))
-            own = range(ends.searchsorted(start, "right"), starts.searchsorted(end))
+            own = range(ends.searchsorted(start + MARGIN + 1), starts.searchsorted(end - MARGIN))
             if own:
+                start, end = max(start, pieces[own[0]].start), min(end, pieces[own[-1]].end)
                 sound = samples_of(audio, start, end)
                 scores = _scores(task.fits, sound, "".join(pieces[i].heard for i in own))
                 found.append(Sung(own, start, end, scores))
