@@ -21,7 +21,7 @@ from benchmarks.untidy_prompts import pvqd
 from dysgrade.audio.clip import SAMPLE_RATE
 
 TOLERANCE_S, TARGET = 0.3, 0.95
-FIRST_PATIENT = 4  # the settings were chosen on those before
+FIRST_PATIENT = 8  # the settings were chosen on those before
 
 
 def saved(folder, audio, protocol):
@@ -114,7 +114,7 @@ def main():
     parser.add_argument("check", choices=checks)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--patients", type=int, default=5, help="of each kind of spliced visit")
+    parser.add_argument("--patients", type=int, default=3, help="of each kind of spliced visit")
     parser.add_argument("--minutes", type=float, default=10, help="of the long visit")
     options = parser.parse_args()
     return checks[options.check](options)

@@ -19,6 +19,7 @@ from dysgrade.features.prompted.attempts.signs import CLEAR_SENTENCE, SENTENCE_L
 from dysgrade.studies.settings import VOWELS
 
 USUAL_PACE, PACES = 7.0, (3.0, 16.0)  # letters a second
+SLOWER = (1.0, 0.75, 0.55)
 SPARE_SHARE = 0.4  # of a second voice's speech is no last attempt, or it is the patient's too
 KEPT_SHARE = 0.55  # of the items are still found in the patient's voice alone
 SURE_FIT = 6.0  # nats
@@ -56,12 +57,15 @@ def place_items(
 def attempts_in(scene: Scene) -> list[Attempt]:
     """A first search hears no voices and guesses the pace. The next ones learn both from it."""
     odds = np.zeros(len(scene.pieces))
-    attempts = search(scene, odds, USUAL_PACE)
+    attempts = search(scene, odds, USUAL_PACE).attempts
     if scene.chains is None:
         return attempts
     odds, attempts = _by_voice(scene, attempts)
+    # A pace that is too fast confirms itself, by taking parts of slow sentences for whole ones.
+    pace = _pace(scene, attempts)
+    readings = [search(scene, odds, pace * slower) for slower in SLOWER]
     kept: list[Attempt] = []
-    for attempt in search(scene, odds, _pace(scene, attempts)):
+    for attempt in max(readings, key=lambda reading: reading.score).attempts:
         before = kept[-1] if kept and kept[-1].item == attempt.item else None
         if not _is_remark(scene, attempt, before, one_voice=not odds.any()):
             kept.append(attempt)
@@ -102,7 +106,7 @@ def _by_voice(scene: Scene, attempts: list[Attempt]) -> tuple[np.ndarray, list[A
     hints = used, clarity > clarity.mean()
     odds = two_voices(voice_prints(scene.pieces), telling, hints) * ~held
     ways = [
-        (way, search(scene, way, _pace(scene, attempts)))
+        (way, search(scene, way, _pace(scene, attempts)).attempts)
         for way in (odds, -odds)
         if (other := telling & (way < 0)).any()
         and (other & ~used).sum() >= max(FEWEST_EXAMPLES, SPARE_SHARE * other.sum())

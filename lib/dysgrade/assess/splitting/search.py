@@ -26,9 +26,9 @@ LATER = 0.01  # of equal ways, the one with its repeats first wins, so the last 
 PER_SECOND = 0.8  # of speech that an item explains
 UNFINISHED, UNFINISHED_LETTERS = -9.0, 8
 PAUSE_IN_SENTENCE, PAUSE_IN_WORD, MOST_PAUSE = 1.3, 8.0, 20.0  # for each second; and in all
-CLEAN_EDGE_S, TIGHT_EDGE = 0.6, 4.0  # the pause beside an item, and each second that it lacks
+CLEAN_EDGE_S, TIGHT_EDGE = 0.7, 5.0  # the pause beside an item, and each second that it lacks
 LONGEST_EXAMPLE_S = 2.5  # of a vowel or a train
-OWN_VOICE_WEIGHT, TRUST = 0.1, 3.0
+OWN_VOICE_WEIGHT, TRUST = 0.15, 3.0
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,12 @@ class Attempt:
 
 
 @dataclass(frozen=True)
+class Reading:
+    attempts: list[Attempt]  # in order of time
+    score: float
+
+
+@dataclass(frozen=True)
 class Scene:
     """All that is known before the search."""
 
@@ -52,8 +58,8 @@ class Scene:
     chains: Chains | None  # of those prompts
 
 
-def search(scene: Scene, odds: np.ndarray, pace: float) -> list[Attempt]:
-    """Every attempt, in order of time. `odds` are each piece's, of being the patient's."""
+def search(scene: Scene, odds: np.ndarray, pace: float) -> Reading:
+    """The likeliest reading at this pace. `odds` are each piece's, of being the patient's."""
     pieces, count = scene.pieces, len(scene.items)
     pauses = FRAME_S * np.array([np.inf, *(b.start - a.end for a, b in pairwise(pieces)), np.inf])
     edges = -TIGHT_EDGE * np.maximum(0, CLEAN_EDGE_S - pauses)
@@ -95,7 +101,7 @@ def search(scene: Scene, odds: np.ndarray, pace: float) -> list[Attempt]:
         run, fit = range(first, at + 1), float(fits[at, item])
         attempts.append(Attempt(item, run, start, end, fit, bool(finished[at, item])))
         item, at = int(earlier[first, item]), first - 1
-    return attempts[::-1]
+    return Reading(attempts[::-1], float(best.max()))
 
 
 def _entries(best: np.ndarray, lateness: float) -> tuple[np.ndarray, np.ndarray]:
