@@ -17,7 +17,7 @@ from dysgrade.studies.settings import VOWELS
 BREAK_S, BREATH_S, LONGEST_SYLLABLE_S, LONGEST_TASK_S = 0.7, 2.5, 0.9, 90.0
 TALK_LETTERS, TALK_CLARITY = 8, 0.8  # different letters, which no train has
 CONSONANTS = {"pa": "PB", "ta": "TD", "ka": "KCG"}
-TREMOR_DB, HELD_S, VOWEL_SLACK = 10.0, 1.2, 0.1
+TREMOR_DB, HELD_S, VOWEL_SLACK = 9.0, 1.2, 0.1
 # In nats: for each second, and then once. A slow word holds its vowel too, but briefly.
 PER_SECOND, VOWEL_WEIGHT, CONSONANT_WEIGHT, TREMBLING = 4.0, 8.0, 1.3, -0.4
 BRIEF, PER_LETTER = 4.3, 2.0
@@ -81,8 +81,9 @@ def _scores(vowels: dict[str, float], sound: np.ndarray, heard: str) -> dict[str
     seconds = len(sound) / SAMPLE_RATE
     fits = _vowel_fits(vowels) if vowels else _train_fits(heard)
     swing = np.ptp(np.percentile(decibels(mel_frames(sound).sum(axis=1)), (15, 85)))
-    if not vowels and swing < TREMOR_DB and not set(heard) - set("AEIOUH "):
-        fits |= dict.fromkeys(VOWELS, TREMBLING)  # a strong tremor passes for syllables
+    if not vowels and swing < TREMOR_DB and set(heard).isdisjoint("".join(CONSONANTS.values())):
+        # A strong tremor passes for syllables.
+        fits = dict.fromkeys(VOWELS, 0.0) | dict.fromkeys(fits, TREMBLING)
     wordy = PER_LETTER * max(0, len(set(heard) - {" "}) - (2 if vowels else 5))
     return {name: (PER_SECOND + fit) * seconds - BRIEF - wordy for name, fit in fits.items()}
 
