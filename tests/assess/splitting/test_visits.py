@@ -25,7 +25,7 @@ def sound():
 def visit(tmp_path, sound, monkeypatch):
     monkeypatch.chdir(tmp_path)
     soundfile.write("P1.wav", sound[0], RATE)
-    (tmp_path / "protocol.txt").write_text("[a]\n[i]\n[pa]\n[ta]")
+    (tmp_path / "protocol.txt").write_text("[a]\n[i]\n[pa]\n[pa]")
     return ["P1.wav", "--protocol", "protocol.txt", "--out", "out"]
 
 
@@ -45,12 +45,12 @@ def test_tasks_are_found_out_of_order_and_the_missing_one_is_listed(visit, sound
     assert main(["split", *visit]) == 0
     assert list(rows().task) == ["i", "pa", "a"]
     assert np.abs(rows()[["start", "end"]].to_numpy() - sound[1]).max() < 0.15
-    assert "not found: [ta] (line 4)" in capsys.readouterr().out
+    assert "not found: [pa] (line 4)" in capsys.readouterr().out
     assert seen_by_git(tmp_path) == {"P1.wav", "protocol.txt"}
 
 
 @pytest.mark.parametrize(
-    ("label", "save"), [("[TA]", "Save as text file"), ("4", "Save as short text file")]
+    ("label", "save"), [("[PA]", "Save as text file"), ("4", "Save as short text file")]
 )
 def test_a_corrected_textgrid_is_read_back_and_left_alone(visit, tmp_path, label, save):
     main(["split", *visit])
@@ -58,7 +58,7 @@ def test_a_corrected_textgrid_is_read_back_and_left_alone(visit, tmp_path, label
     edited = (tmp_path / "out/P1.TextGrid").read_bytes()
     for _ in range(2):
         assert main(["split", *visit]) == 0
-        assert list(rows().task) == ["ta", "i", "pa", "a"]
+        assert list(rows().task) == ["pa", "i", "pa", "a"]
     assert (tmp_path / "out/P1.TextGrid").read_bytes() == edited
 
 
@@ -73,10 +73,10 @@ def test_a_correction_is_refused_for_an_unknown_label_or_other_audio(visit, soun
 
 
 def test_assess_does_both_steps_and_can_share_its_folder_with_split(visit, tmp_path):
-    (tmp_path / "protocol.txt").write_text("[a]\n[pa]\n[ta]")
+    (tmp_path / "protocol.txt").write_text("[a]\n[pa]\n[pa]")
     assert main(["assess", *visit]) == 0
     assert sorted(pd.read_csv("out/recordings.csv").task) == ["a", "pa"]
-    assert "not found: [ta]" in (tmp_path / "out/assessment.txt").read_text()
+    assert "not found: [pa]" in (tmp_path / "out/assessment.txt").read_text()
     (tmp_path / "protocol.txt").write_text("[i]")
     assert main(["split", *visit]) == 0
     assert list(rows().task) == ["i"]
@@ -121,3 +121,9 @@ def test_a_real_visit(real_data, base_checkpoint, visit, tmp_path):
     (file,) = dysgrade.split_visits("P1.wav", "protocol.txt", "out").files
     assert [mark.item.label for mark in file.found] == protocol[:4]
     assert file.found[0].end < joint + 0.15 < file.found[1].start + 0.3
+
+
+def test_trains_are_told_apart_by_their_consonants(real_data, base_checkpoint, visit, tmp_path):
+    (tmp_path / "protocol.txt").write_text("[pa]\n[pataka]")
+    dysgrade.split_visits(real_data / "assorted" / "pataka.mp3", "protocol.txt", "out", end=6)
+    assert list(rows().task) == ["pataka"]

@@ -17,6 +17,7 @@ from dysgrade.features.recognisers.ctc import Alphabet
 from dysgrade.features.recognisers.prompts import spoken_form
 from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.studies.loading import load_study
+from dysgrade.studies.settings import SYLLABLE_TRAINS
 
 WAY_ON = "Mark them in the TextGrid, and run this again."
 DEAF = f"so words and sentences cannot be found. {WAY_ON}"
@@ -26,8 +27,15 @@ def ear_for(
     items: Sequence[Item], language: str, model: Model | None, checkpoint: str | Path | None
 ) -> tuple[Ear | None, dict[int, str], str]:
     """The recogniser, the spoken form of each text that it can spell, and why it misses any."""
-    if not any(item.text for item in items):
-        return None, {}, ""
+    if not any(item.text for item in items):  # it is still needed to tell trains apart
+        trains = {item.task for item in items}.intersection(SYLLABLE_TRAINS)
+        return _ear(items, language, model, checkpoint)[0] if len(trains) > 1 else None, {}, ""
+    return _ear(items, language, model, checkpoint)
+
+
+def _ear(
+    items: Sequence[Item], language: str, model: Model | None, checkpoint: str | Path | None
+) -> tuple[Ear | None, dict[int, str], str]:
     model = model if model and model.features.speech == PromptedSpeech.name else None
     study = model.features.study() if model else load_study(PromptedSpeech.default_study)
     chosen = next((each for each in study.encoders if each.language == language), None)

@@ -23,7 +23,7 @@ def grid_of(marks: Sequence[Mark], source: str, start: float, seconds: float) ->
     def note(mark: Mark) -> str:
         return f"{EARLIER} at {mark.item.label}" if mark.note == EARLIER else mark.note
 
-    tiers = {
+    tiers: Tiers = {
         ITEMS: [(m.start - start, m.end - start, m.item.label) for m in marks if m.note != EARLIER],
         NOTES: [(m.start - start, m.end - start, note(m)) for m in marks if m.note],
         SOURCE: [(0, seconds, source)],

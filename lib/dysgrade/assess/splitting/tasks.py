@@ -17,10 +17,11 @@ from dysgrade.studies.settings import VOWELS
 BREAK_S, BREATH_S, LONGEST_SYLLABLE_S, LONGEST_TASK_S = 0.7, 2.5, 0.9, 90.0
 TALK_LETTERS, TALK_CLARITY = 8, 0.8  # different letters, which no train has
 CONSONANTS = {"pa": "PB", "ta": "TD", "ka": "KCG"}
+MISHEARD = 0.1  # how often one of them is heard as each other
 TREMOR_DB, HELD_S, VOWEL_SLACK = 9.0, 1.2, 0.1
 # In nats: for each second, and then once. A slow word holds its vowel too, but briefly.
-PER_SECOND, VOWEL_WEIGHT, CONSONANT_WEIGHT, TREMBLING = 4.0, 8.0, 1.3, -0.4
-BRIEF, PER_LETTER = 4.3, 2.0
+PER_SECOND, VOWEL_WEIGHT, TREMBLING = 4.0, 8.0, -0.4
+BRIEF, PER_LETTER, MOST_MISFIT = 4.3, 2.0, 6.0
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def _runs(pieces: Sequence[Piece], chosen: Sequence[int], pause_s: float) -> lis
 
 def _scores(vowels: dict[str, float], sound: np.ndarray, heard: str) -> dict[str, float]:
     seconds = len(sound) / SAMPLE_RATE
-    fits = _vowel_fits(vowels) if vowels else _train_fits(heard)
+    fits = _vowel_fits(vowels) if vowels else _train_fits(heard, seconds)
     swing = np.ptp(np.percentile(decibels(mel_frames(sound).sum(axis=1)), (15, 85)))
     if not vowels and swing < TREMOR_DB and set(heard).isdisjoint("".join(CONSONANTS.values())):
         # A strong tremor passes for syllables.
@@ -93,10 +94,10 @@ def _vowel_fits(fits: dict[str, float]) -> dict[str, float]:
     return {v: VOWEL_WEIGHT * min(0, fits[v] - least) for v in VOWELS if v in fits}
 
 
-def _train_fits(heard: str) -> dict[str, float]:
+def _train_fits(heard: str, seconds: float) -> dict[str, float]:
     """By the consonants that the recogniser heard. Where it heard none, all trains fit alike."""
-    counts = 1 + np.array([sum(map(heard.count, letters)) for letters in CONSONANTS.values()])
-    shares = counts / counts.sum()
-    fits = dict(zip(CONSONANTS, shares - shares.max(), strict=True))
-    fits["pataka"] = min(0, 0.5 - shares.max())
-    return {name: CONSONANT_WEIGHT * float(fit) for name, fit in fits.items()}
+    counts = np.array([sum(map(heard.count, letters)) for letters in CONSONANTS.values()])
+    shares = np.vstack([np.where(np.eye(3), 1 - 2 * MISHEARD, MISHEARD), np.full(3, 1 / 3)])
+    fits = np.log(shares) @ counts
+    fits = np.maximum(fits - fits.max(), -MOST_MISFIT) / seconds
+    return dict(zip([*CONSONANTS, "pataka"], fits.tolist(), strict=True))

@@ -86,7 +86,8 @@ def split_visits(
     check_outputs(out, [MANIFEST])
     usual = language or (model.features.language if model else "en")
     visits = {index: row for index, row in enumerate(rows) if row.is_visit}
-    files, grids = {}, {}
+    files: dict[int, SplitFile] = {}
+    grids: dict[str, str] = {}
     with using_device(device):
         for index, name in zip(visits, file_names(r.name for r in visits.values()), strict=True):
             row = visits[index]
@@ -170,10 +171,10 @@ def _split(row: Row, grid: Path, request: _Request) -> tuple[SplitFile, str]:
     samples = read_long_sound(row.path).samples
     seconds = len(samples) / SAMPLE_RATE
     start, end = 0 if isnan(row.start) else row.start, seconds if isnan(row.end) else row.end
-    if start < 0 or end > seconds + OVERSHOOT_S or min(end, seconds) - start < SHORTEST_S:
-        raise UnusableAudio(
-            f"the part is from {start:g} to {end:g} s, and the file lasts {seconds:.2f} s"
-        )
+    if not 0 <= start < seconds or end > seconds + OVERSHOOT_S:
+        raise UnusableAudio(f"the start or the end is outside the file, of {seconds:.2f} s")
+    if min(end, seconds) - start < SHORTEST_S:
+        raise UnusableAudio(f"too short: under {SHORTEST_S:g} s")
     part = samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
     ear, prompts, reason = ear_for(
         request.items, request.language, request.model, request.checkpoint
