@@ -10,7 +10,6 @@ import pandas as pd
 from dysgrade.archive.files import read_csv
 from dysgrade.archive.products import Products
 from dysgrade.errors import some
-from dysgrade.features.recognisers.columns import RECOGNISER_MEASURES
 from dysgrade.pipeline.attempts import LISTED, attempts_step, find_attempts, stored_attempts
 from dysgrade.pipeline.run import Run
 from dysgrade.pipeline.steps import Step
@@ -40,12 +39,13 @@ def report_losses(run: Run) -> None:
 def speaker_means(run: Run) -> Products:
     attempts, means, reasons = stored_attempts(run), [], {}
     for name, recogniser in run.speech.recognisers.items():
-        scores = pd.DataFrame(attempts.read(recogniser, [*RECOGNISER_MEASURES, "reason"]))
+        columns = list(run.speech.declared_scores(name).columns)
+        scores = pd.DataFrame(attempts.read(recogniser, [*columns, "reason"]))
         unscored = scores.pop("reason")
         for reason, count in unscored[unscored != ""].value_counts().items():
             print(f"  {name}: no recogniser scores for {count} recordings: {reason}")
         reasons[name] = unscored[0] if (unscored != "").all() else ""
-        scores = scores[list(RECOGNISER_MEASURES)].assign(unscored=unscored != "")
+        scores = scores[columns].assign(unscored=unscored != "")
         means.append(
             scores.groupby(attempts.dataset.recordings.speaker).mean().add_prefix(f"{name}_")
         )

@@ -14,7 +14,7 @@ from dysgrade.pipeline.run import Run
 
 def main(run: Run) -> None:
     if not (inputs := run.speech.network_inputs):
-        print("  No network: it needs prompted speech, an encoder, and tracks among the acoustics.")
+        print("  No network: it needs prompts, a wav2vec 2.0 encoder, and the acoustics' tracks.")
         return
     plan, failures = make_plan(stored_attempts(run), *inputs, stored_folding(run).repeats[0]), []
     if any(plan.waiting(model) for model in run.study.network.models):

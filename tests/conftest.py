@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tiny_encoder import save_tiny_checkpoint
+from tiny_encoder import save_tiny_checkpoint, save_tiny_whisper
 
 
 @pytest.fixture(scope="session")
@@ -20,6 +20,12 @@ def real_data():
 def tiny_checkpoint(tmp_path_factory):
     """A small random recogniser with the base model's architecture."""
     return save_tiny_checkpoint(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture(scope="session")
+def tiny_whisper(tmp_path_factory):
+    """A small random Whisper that knows English, German and Italian."""
+    return save_tiny_whisper(tmp_path_factory.mktemp("whisper"))
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 import transformers
 
-from benchmarks import encoder, evaluation, features, training
+from benchmarks import encoder, evaluation, features, training, whisper
 from benchmarks.case import CHECKPOINT
 from benchmarks.record import record, write_table
 from dysgrade.features.encoders.checkpoints import locate
@@ -25,6 +25,11 @@ def openvino_on(speech_of):
     return partial(encoder.case, encoder.with_openvino, speech_of)
 
 
+def whisper_beside(peer):
+    return partial(whisper.case, peer)
+
+
+OPTIONAL_PEERS = ("openvino", "ctranslate2")
 # Each case: what builds it, its baseline, and the ratio aimed at.
 CASES = {
     "features": (features.words, "AAF's recipe", 20),
@@ -32,6 +37,8 @@ CASES = {
     "encoder_transformers_sentences": (transformers_on(encoder.sentences), "the same", 1.5),
     "encoder_openvino": (openvino_on(encoder.words), "OpenVINO, float32", 1),
     "encoder_openvino_sentences": (openvino_on(encoder.sentences), "the same", 1),
+    "whisper_transformers": (whisper_beside(whisper.with_transformers), "transformers, padded", 10),
+    "whisper_ctranslate2": (whisper_beside(whisper.with_ctranslate2), "CTranslate2's `align`", 5),
     "evaluation": (evaluation.case, "a scikit-learn loop", 10),
     "vowels": (features.vowels, "Hyb-DysNet's recipe", 2),
     "training": (training.case, "a plain training step", 6),
@@ -49,8 +56,8 @@ def main():
     transformers.logging.disable_progress_bar()
     checkpoint, threads = locate(CHECKPOINT)[1], torch.get_num_threads()
     for name in options.cases or CASES:
-        if "openvino" in name and not find_spec("openvino"):
-            print(f"{name}: skipped, as OpenVINO is not installed")
+        if lacking := [peer for peer in OPTIONAL_PEERS if peer in name and not find_spec(peer)]:
+            print(f"{name}: skipped, as {lacking[0]} is not installed")
             continue
         case = CASES[name][0](options.data, checkpoint)
         times = [

@@ -80,9 +80,11 @@ class Assessor:
         for speech in (plan.kind.speech for plan in plans):
             for each in speech.study.encoders:
                 from dysgrade.features.encoders.states import loaded_encoder  # imports PyTorch
+                from dysgrade.features.encoders.whisper import loaded_whisper
 
                 found = speech.checkpoints[each.name]
-                encoder = loaded_encoder(found.folder, found.revision, each.precision)
+                load = loaded_whisper if found.is_whisper else loaded_encoder
+                encoder = load(found.folder, found.revision, each.precision)
                 self._encoders[speech.name, each.name] = encoder
 
     def _speakers(

@@ -20,6 +20,7 @@ class Transcript:
     heard: str
     unscored: str  # why it was not scored against its prompt, or ""
     letters: tuple[tuple[str, float], ...] = ()  # the prompt's, each with its posterior
+    by_word: bool = False  # nothing is transcribed, and a letter has its word's score
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,6 +23,7 @@ RECOGNITION = {
     "sounds_right": Shown("Prompts heard right", "%", "Recognition", highest=100),
     "cer": Shown("Letter errors", "%", "Recognition"),
     "posterior": Shown("Certainty of the prompt's letters", "%", "Recognition", highest=100),
+    "prompt_fit": Shown("Fit to the prompt", "%", "Recognition", highest=100),
 }
 TIMING = {
     "speaking_rate": Shown("Speaking rate", "letters/s", "Timing"),

@@ -2,17 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from dysgrade.audio.clip import SAMPLE_RATE
+from dysgrade.errors import UserError
 from dysgrade.features.encoders.checkpoints import Checkpoint
 from dysgrade.features.feature_set import FeatureSet, Reader, matrix
 from dysgrade.features.outcome import Outcome
-from dysgrade.features.recognisers.columns import RECOGNISER_MEASURES
+from dysgrade.features.recognisers.columns import CTC_SCORES, WHISPER_SCORES, Scores
 from dysgrade.studies.settings import EncoderPass, Study
 
 
@@ -104,6 +105,16 @@ class Speech(ABC):
         """The scores against the prompt, by encoder name."""
         return {}
 
+    def declared_scores(self, name: str) -> Scores:
+        """The columns of this encoder's recogniser."""
+        return WHISPER_SCORES if self.checkpoints[name].is_whisper else CTC_SCORES
+
+    @property
+    def without_whisper(self) -> Self:
+        """This speech with only the encoders that the published systems and the attempts use."""
+        kept = tuple(e for e in self.study.encoders if not self.checkpoints[e.name].is_whisper)
+        return replace(self, study=self.study.model_copy(update={"encoders": kept}))
+
     @property
     def network_inputs(self) -> tuple[FeatureSet, FeatureSet] | None:
         """The tracks and the convolved frames, where the network can hear this study."""
@@ -126,16 +137,18 @@ class Speech(ABC):
 
     def recogniser_scores(self, read: Reader) -> dict[str, pd.DataFrame]:
         """A row per recording, for each recogniser that gave any scores."""
-        tables = {
-            name: pd.DataFrame(read(recogniser, RECOGNISER_MEASURES), columns=RECOGNISER_MEASURES)
-            for name, recogniser in self.recognisers.items()
-        }
-        return {name: table for name, table in tables.items() if table.exact.notna().any()}
+        tables = {}
+        for name, recogniser in self.recognisers.items():
+            columns = self.declared_scores(name).columns
+            tables[name] = pd.DataFrame(read(recogniser, columns), columns=columns)
+        return {name: table for name, table in tables.items() if table.notna().any(axis=None)}
 
     def hidden_blocks(self, read: Reader, layer_groups: Sequence[str]) -> list[pd.DataFrame]:
-        """The design's columns for the states of these groups of layers."""
+        """The design's columns for the states of these groups of layers. Whisper has one group."""
         if (states := self.states) is None:
             return []
+        if self.checkpoints[self.study.encoders[0].name].is_whisper:
+            layer_groups = ["upper"]
         return [
             pd.DataFrame(matrix(read, states, group)).add_prefix(f"hidden:{group}.")
             for group in layer_groups
@@ -145,6 +158,11 @@ class Speech(ABC):
         self, encoder: EncoderPass, inputs: tuple[FeatureSet, ...], **settings: object
     ) -> FeatureSet:
         checkpoint = self.checkpoints[encoder.name]
+        if checkpoint.is_whisper:
+            raise UserError(
+                f"The encoder '{encoder.name}' is Whisper, which measures only prompted speech. "
+                "Name a wav2vec 2.0, HuBERT or WavLM checkpoint."
+            )
         return FeatureSet(
             "encoded",
             4,

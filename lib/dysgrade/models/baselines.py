@@ -62,7 +62,7 @@ class TwoRidge(Method):
         speech, read = data.speech, data.read
         blocks = [
             table[list(ORIGINAL_SCORES)].add_prefix(f"scores:{name}.")
-            for name, table in speech.recogniser_scores(read).items()
+            for name, table in speech.without_whisper.recogniser_scores(read).items()
         ]
         rate = timing_table(speech, data.dataset.recordings, read)[["speaking_rate"]]
         blocks += [rate.add_prefix("scores:"), *speech.hidden_blocks(read, ["all"])]

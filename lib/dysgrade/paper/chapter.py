@@ -139,6 +139,7 @@ def _recognisers(results: Results) -> Iterator[Block]:
     for encoder, reason in results.record("recogniser.json").items():
         if not reason:
             columns = {f"{encoder}_{name}": text for name, text in scores.RECOGNISER_PLOTS.items()}
+            columns = {column: text for column, text in columns.items() if column in graded}
             yield _picture(
                 results,
                 f"recogniser-{encoder}",

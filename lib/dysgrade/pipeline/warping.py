@@ -18,7 +18,7 @@ def warping_distances(attempts: Attempts, recordings: pd.DataFrame) -> np.ndarra
     `recordings` are the attempts', with the column `control`.
     """
     distances, run = pd.Series(np.nan, index=recordings.index), attempts.run
-    if states := run.speech.states:
+    if states := run.speech.without_whisper.states:
         rows = recordings.join(pd.DataFrame(attempts.places(states), columns=["shard", "row"]))
         rows = rows[rows.prompt.isin(rows.prompt[rows.control]) & (rows.duration < LONGEST_S)]
         job_of_prompt = rows.groupby("prompt").size().cumsum() // RECORDINGS_PER_JOB

@@ -2,6 +2,8 @@
 
 import re
 
+MANY_LANGUAGES = "mul"  # ISO 639's own code for that
+
 
 def language_of(tag: str) -> str:
     """The ISO 639-1 code: "en" for "en-GB", "EN", "en_US.UTF-8", "eng" and "English (UK)".

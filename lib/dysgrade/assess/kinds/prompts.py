@@ -16,6 +16,7 @@ from dysgrade.features.prompted.speech import PromptedSpeech
 from dysgrade.features.recognisers.prompts import spoken_form
 from dysgrade.models.dysgrade.grader import groups_of
 from dysgrade.models.dysgrade.model_file import Model
+from dysgrade.studies.languages import MANY_LANGUAGES
 from dysgrade.studies.settings import EncoderPass
 
 FRAME_S = 0.02  # of the encoder
@@ -27,7 +28,7 @@ RECOGNISED_ERRORS = 50.0  # %: with at most these, it is speech whatever the det
 MOST_LENIENCE = 2.0
 OTHER_LENGTH = 3.0  # a factor, either way
 # Whether each rises or falls with better speech.
-BETTER_HEARD = {"posterior": 1, "sounds_right": 1, "cer": -1}
+BETTER_HEARD = {"posterior": 1, "sounds_right": 1, "prompt_fit": 1, "cer": -1}
 FASTER = {"speaking_rate": 1, "articulation_rate": 1}
 
 
@@ -41,7 +42,7 @@ class Prompts(Kind[PromptedSpeech]):
 
     @staticmethod
     def recognises(encoder: EncoderPass, language: str) -> bool:
-        return encoder.language == language
+        return encoder.language in (language, MANY_LANGUAGES)
 
     def refusal(self, model: Model, takes: Sequence[Take]) -> str:
         if reason := super().refusal(model, takes):
@@ -88,8 +89,9 @@ class Prompts(Kind[PromptedSpeech]):
         return list(map(self._with_transcript, takes, measures, self._recognised(len(takes), read)))
 
     def _recognised(self, count: int, read: Reader) -> list[Row]:
-        """The rows of the first recogniser that gave any scores."""
-        passes = [read(each, None) for each in self.speech.recognisers.values()]
+        """The rows of the first recogniser that gave any scores. Letters go before words."""
+        recognisers = self.speech.without_whisper.recognisers | self.speech.recognisers
+        passes = [read(each, None) for each in recognisers.values()]
         scored = [rows for rows in passes if any(not row["reason"] for row in rows)]
         reason = f"no recogniser knows the language '{self.speech.study.language}'"
         return (scored or passes or [[{"heard": "", "reason": reason}] * count])[0]
@@ -98,7 +100,15 @@ class Prompts(Kind[PromptedSpeech]):
         transcript, tiers = Transcript(recognised["heard"], recognised["reason"]), take.tiers
         language = self.speech.study.language
         prompt = recognised.get("prompt") or spoken_form(take.recording.text, language)
-        if not transcript.unscored:
+        if len(recognised.get("word_scores", ())):
+            words = prompt.split()
+            times = (take.speech_start_s + FRAME_S * recognised["word_frames"]).tolist()
+            said = [(a, b, word) for (a, b), word in zip(times, words, strict=True) if a < b]
+            tiers = {**tiers, "words": said} if len(said) == len(words) else tiers
+            scored = zip(words, recognised["word_scores"], strict=True)
+            letters = tuple((letter, score) for word, score in scored for letter in f" {word}")[1:]
+            transcript = replace(transcript, letters=letters, by_word=True)
+        elif not transcript.unscored:
             aligned = letter_tiers(prompt, recognised["letter_frames"], take.speech_start_s)
             tiers = {**tiers, **aligned}
             letters = tuple(zip(prompt, recognised["letter_scores"], strict=True))
@@ -131,7 +141,7 @@ def _doubts(take: Take, transcript: Transcript, letters: int) -> Iterator[str]:
         yield "far longer than its prompt: someone else may be talking"
     if transcript.unscored:
         yield transcript.unscored
-    elif "letters" not in take.tiers and not take.outcome.abandoned:
+    elif "words" not in take.tiers and not take.outcome.abandoned:
         yield "too short to hold its prompt"
 
 

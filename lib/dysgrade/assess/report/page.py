@@ -70,7 +70,7 @@ def _section(
     prompts = [take for take in takes if take.transcript and not take.reason]
     doubts = [take for take in takes if take.reason or (take.flags and not take.transcript)]
     if len(prompts) > most:
-        prompts.sort(key=lambda take: (not take.flags, take.measures["posterior"]))
+        prompts.sort(key=lambda take: (not take.flags, _fit(take)))
     return {
         "speaker": speaker,
         "score": strip(ranges["score"], marks, 8) if speaker["grade"] else None,
@@ -81,6 +81,11 @@ def _section(
         "unlisted": len(prompts[most:]) + len(doubts[most:]),
         "pictures": [drawn(take, take.spectrogram) for take in takes if take.spectrogram],
     }
+
+
+def _fit(take: Take) -> float:
+    by_word = take.transcript and take.transcript.by_word
+    return take.measures["prompt_fit" if by_word else "posterior"]
 
 
 def _against(value: float, ranges: list[Row]) -> Row:

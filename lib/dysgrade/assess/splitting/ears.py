@@ -16,6 +16,7 @@ from dysgrade.features.prompted.speech import PromptedSpeech
 from dysgrade.features.recognisers.ctc import Alphabet
 from dysgrade.features.recognisers.prompts import spoken_form
 from dysgrade.models.dysgrade.model_file import Model
+from dysgrade.studies.languages import MANY_LANGUAGES
 from dysgrade.studies.loading import load_study
 from dysgrade.studies.settings import SYLLABLE_TRAINS
 
@@ -39,6 +40,8 @@ def _ear(
     model = model if model and model.features.speech == PromptedSpeech.name else None
     study = model.features.study() if model else load_study(PromptedSpeech.default_study)
     chosen = next((each for each in study.encoders if each.language == language), None)
+    if chosen is None and any(each.language == MANY_LANGUAGES for each in study.encoders):
+        return None, {}, f"the model's Whisper only scores prompts, {DEAF}"
     if chosen is None:
         return None, {}, f"no recogniser knows the language '{language}', {DEAF}"
     found = find_copy(

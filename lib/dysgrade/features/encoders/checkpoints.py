@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from dysgrade.errors import UserError
 
 WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference
 DESCRIPTIONS = ("config.json", "vocab.json")
+WHISPER_DESCRIPTIONS = ("config.json", "generation_config.json", "tokenizer.json")
 PREPROCESSING = ("processor_config.json", "preprocessor_config.json")  # in order of preference
 WAY_ON_FOR_A_STUDY = (
     "Run `make models` with internet access, or give a folder: "
@@ -25,6 +27,10 @@ class Checkpoint:
     source: str  # the Hub name, or a local folder's own name
     folder: Path
     revision: str  # a digest of its files, the same wherever they are kept
+
+    @cached_property
+    def is_whisper(self) -> bool:
+        return _is_whisper(self.folder)
 
 
 def locate(checkpoint: str, way_on: str = WAY_ON_FOR_A_STUDY) -> tuple[str, Path]:
@@ -47,13 +53,13 @@ def locate(checkpoint: str, way_on: str = WAY_ON_FOR_A_STUDY) -> tuple[str, Path
 
 def files_of(folder: Path) -> list[Path]:
     """Every file that the revision depends on."""
-    return _present(folder, (*DESCRIPTIONS, *PREPROCESSING)) + _weights(folder)
+    return _present(folder, (*_descriptions(folder), *PREPROCESSING)) + _weights(folder)
 
 
 def revision_of(folder: Path) -> str:
     """A digest of all that decides the checkpoint's output."""
     digest = hashlib.sha256()
-    for path in _present(folder, DESCRIPTIONS) + _weights(folder):
+    for path in _present(folder, _descriptions(folder)) + _weights(folder):
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     if not normalises(folder):  # a copy without the file that says so gives other values
@@ -69,6 +75,15 @@ def normalises(folder: Path) -> bool:
         if "do_normalize" in extractor:
             return bool(extractor["do_normalize"])
     return True
+
+
+def _is_whisper(folder: Path) -> bool:
+    configs = map(_read, _present(folder, ["config.json"]))
+    return any(config.get("model_type") == "whisper" for config in configs)
+
+
+def _descriptions(folder: Path) -> tuple[str, ...]:
+    return WHISPER_DESCRIPTIONS if _is_whisper(folder) else DESCRIPTIONS
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -94,6 +109,8 @@ def _lacking(folder: Path) -> Iterator[str]:
     """Files that a program which wanted only the model, or was stopped, leaves out of the cache."""
     architectures = _read(folder / "config.json").get("architectures") or ["ForCTC"]
     wanted = ["vocab.json"] if any(name.endswith("ForCTC") for name in architectures) else []
+    if _is_whisper(folder):
+        wanted = list(WHISPER_DESCRIPTIONS)
     # transformers fetches a tokenizer's settings with its vocabulary. A vocabulary alone is what
     # a whole download leaves of a checkpoint that has no settings, and that must work offline.
     is_bare = (folder / "vocab.json").is_file() and not (folder / "tokenizer_config.json").exists()

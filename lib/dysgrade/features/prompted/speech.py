@@ -7,12 +7,9 @@ from dysgrade.features.catalogue import PROMPTED
 from dysgrade.features.feature_set import FeatureSet, Reader
 from dysgrade.features.outcome import Outcome
 from dysgrade.features.prompted.timing import timing_table
+from dysgrade.features.recognisers.columns import WHISPER_SCORES
 from dysgrade.features.speech import Speech
 from dysgrade.studies.settings import EncoderPass
-
-CORE_SCORES = ["posterior", "sounds_right", "cer"]
-SKEWED_COUNTS = ["cer", "substitutions", "deletions", "insertions"]
-SKEWED_LIKELIHOODS = ["nll_char", "nll_frame"]
 
 
 class PromptedSpeech(Speech):
@@ -37,7 +34,8 @@ class PromptedSpeech(Speech):
         if not self.study.front_end.finds_attempts:
             return []
         settings, unkeyed, inputs = {"language": self.study.language}, {}, [self.spans]
-        known = [each for each in self.study.encoders if each.language == self.study.language]
+        encoders = self.without_whisper.study.encoders
+        known = [each for each in encoders if each.language == self.study.language]
         for encoder in known[:1]:
             checkpoint = self.checkpoints[encoder.name]
             settings |= {"revision": checkpoint.revision, "precision": encoder.precision}
@@ -71,19 +69,20 @@ class PromptedSpeech(Speech):
 
     def quality(self, recordings: pd.DataFrame, read: Reader) -> np.ndarray:
         measures = self.recording_measures(recordings, read)
-        best_known = (
-            measures.posterior if measures.posterior.notna().any() else measures.speaking_rate
-        )
+        fits = measures.filter(["posterior", "prompt_fit"]).dropna(axis=1, how="all")
+        best_known = measures.speaking_rate if fits.empty else fits.iloc[:, 0]
         return best_known.fillna(np.inf).to_numpy()
 
     def encoder_pass(self, encoder: EncoderPass) -> FeatureSet:
+        if self.checkpoints[encoder.name].is_whisper:
+            return self._whisper_pass(encoder)
         return self._encoder_pass(
             encoder,
             (self.spans,),
             window_s=self.study.front_end.window_s,
             prompted=True,
             # They double a shard's size, and serve only for the distance from the controls.
-            keep_frames=self.has_controls and encoder == self.study.encoders[0],
+            keep_frames=self.has_controls and encoder == self.without_whisper.study.encoders[0],
         )
 
     @property
@@ -92,9 +91,10 @@ class PromptedSpeech(Speech):
 
     @property
     def network_inputs(self) -> tuple[FeatureSet, FeatureSet] | None:
-        if not self.study.encoders or "tracks" not in self.study.acoustics:
+        encoders = self.without_whisper.study.encoders
+        if not encoders or "tracks" not in self.study.acoustics:
             return None
-        checkpoint = self.checkpoints[self.study.encoders[0].name]
+        checkpoint = self.checkpoints[encoders[0].name]
         return self.acoustics("tracks"), FeatureSet(
             "convolved",
             7,
@@ -114,11 +114,13 @@ class PromptedSpeech(Speech):
     def design(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
         core, measures = [], []
         for name, scores in self.recogniser_scores(read).items():
-            # Listeners' ratings level off where these grow without bound.
-            scores[SKEWED_COUNTS] = np.sqrt(scores[SKEWED_COUNTS])
-            scores[SKEWED_LIKELIHOODS] = np.log1p(scores[SKEWED_LIKELIHOODS])
-            core.append(scores[CORE_SCORES].add_prefix(f"core:{name}."))
-            measures.append(scores.drop(columns=CORE_SCORES).add_prefix(f"measures:{name}."))
+            declared = self.declared_scores(name)
+            counts, likelihoods = list(declared.counts), list(declared.likelihoods)
+            scores[counts] = np.sqrt(scores[counts])
+            scores[likelihoods] = np.log1p(scores[likelihoods])
+            core.append(scores[list(declared.core)].add_prefix(f"core:{name}."))
+            others = scores.drop(columns=list(declared.core))
+            measures.append(others.add_prefix(f"measures:{name}."))
         tempo = timing_table(self, recordings, read).drop(columns="speech_s")
         rates = ["speaking_rate", "articulation_rate"]
         tempo[rates] = np.log(tempo[rates])
@@ -126,11 +128,12 @@ class PromptedSpeech(Speech):
         return pd.concat([*core, *measures, tempo.add_prefix("measures:timing."), *hidden], axis=1)
 
     def recording_measures(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
-        """The measures that a person reads. The first recogniser that gave scores is shown."""
-        scores = list(self.recogniser_scores(read).values())[:1]
+        """The measures that a person reads. Each is from the first recogniser that gave it."""
+        scores = self.recogniser_scores(read).values()
         table = pd.concat([*scores, timing_table(self, recordings, read)], axis=1)
-        factors = [100 if shown.unit == "%" else 1 for shown in PROMPTED.values()]
-        return table.reindex(columns=list(PROMPTED)) * factors
+        shown = [key for key in PROMPTED if key in table or key not in WHISPER_SCORES.columns]
+        factors = [100 if PROMPTED[key].unit == "%" else 1 for key in shown]
+        return table.loc[:, ~table.columns.duplicated()].reindex(columns=shown) * factors
 
     def speaker_measures(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
         return self.recording_measures(recordings, read).groupby(recordings.speaker).mean()
@@ -139,7 +142,35 @@ class PromptedSpeech(Speech):
         rates = np.log(timing_table(self, recordings, read)[["speaking_rate"]])
         return rates.groupby(recordings.speaker).mean().set_axis(["speaking rate"], axis=1)
 
+    def _whisper_pass(self, encoder: EncoderPass) -> FeatureSet:
+        checkpoint, language = self.checkpoints[encoder.name], self.study.language
+        return FeatureSet(
+            "encoded",
+            4,
+            "dysgrade.features.prompted.teacher_forcing.forced_pass",
+            {"revision": checkpoint.revision, "precision": encoder.precision, "language": language},
+            unkeyed={"folder": checkpoint.folder},
+            inputs=(self.spans,),
+            reads_text=True,
+            batched=True,
+            releases_gil=True,
+            uses_torch=True,
+        )
+
     def _recogniser(self, encoder: EncoderPass) -> FeatureSet:
+        if (checkpoint := self.checkpoints[encoder.name]).is_whisper:
+            return FeatureSet(
+                "recogniser",
+                4,
+                "dysgrade.features.recognisers.whisper.recogniser",
+                {"revision": checkpoint.revision, "language": self.study.language},
+                unkeyed={"folder": checkpoint.folder},
+                inputs=(self._whisper_pass(encoder),),
+                reads_audio=False,
+                reads_text=True,
+                batched=True,
+                releases_gil=True,
+            )
         return FeatureSet(
             "recogniser",
             4,
@@ -150,7 +181,7 @@ class PromptedSpeech(Speech):
                 "closing_delimiter": self.study.front_end.closing_delimiter,
                 "undefined_as_zero": self.study.front_end.undefined_as_zero,
             },
-            unkeyed={"folder": self.checkpoints[encoder.name].folder},
+            unkeyed={"folder": checkpoint.folder},
             inputs=(self.encoder_pass(encoder),),
             input_columns=("log_posteriors",),
             reads_audio=False,

@@ -10,13 +10,13 @@ from dysgrade.features.speech import Speech
 
 
 def timing_table(speech: Speech, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
-    """A row per recording. Rates follow the reading that the first recogniser chose.
+    """A row per recording. Rates follow the reading that the first CTC recogniser chose.
 
     Where `recordings` give the words `attempted` in an unfinished take, only those count.
     """
     attempted = recordings.get("attempted", pd.Series(None, recordings.index, object))
     chosen = attempted.astype(object).fillna("").tolist()
-    for recogniser in speech.recognisers.values():
+    for recogniser in speech.without_whisper.recognisers.values():
         rows = read(recogniser, ["prompt"])
         chosen = [reading or row["prompt"] for reading, row in zip(chosen, rows, strict=True)]
     said = zip(recordings.text, read(speech.spans, None), chosen, strict=True)

@@ -8,21 +8,28 @@ import numpy as np
 from dysgrade.features.feature_set import FeatureSet, matrix
 from dysgrade.features.recognisers.columns import LAYER_GROUPS, ORIGINAL_SCORES
 from dysgrade.features.speech import Speech
-from dysgrade.models.method import Data
+from dysgrade.models.method import Data, Skipped
 
 # Each branch has one or more variants, which are read when called: branches["learned"]["late"]().
 Branches = dict[str, dict[str, Callable[[], np.ndarray]]]
 
 
+def refuse_whisper_alone(speech: Speech) -> None:
+    """AAF-Lite stays as published, so Whisper never takes the place of its encoder."""
+    if speech.study.encoders and not speech.without_whisper.study.encoders:
+        raise Skipped("AAF-Lite needs a CTC recogniser, and the study has only Whisper")
+
+
 def branch_inputs(speech: Speech) -> list[FeatureSet]:
     """The feature sets that `raw_branches` reads."""
+    speech = speech.without_whisper
     tracks = speech.acoustics_among("tracks").values()
     return [*tracks, *filter(None, [speech.states]), *speech.recognisers.values()]
 
 
 def raw_branches(data: Data) -> Branches:
     """The branches that the study has the features for."""
-    speech, read = data.speech, data.read
+    speech, read = data.speech.without_whisper, data.read
     branches: Branches = {}
     if scores := speech.recogniser_scores(read):
         branches["recogniser"] = {n: t[list(ORIGINAL_SCORES)].to_numpy for n, t in scores.items()}

@@ -19,6 +19,7 @@ from dysgrade.models.aaf_lite.branches import (
     branch_inputs,
     raw_branches,
     referenced_branches,
+    refuse_whisper_alone,
 )
 from dysgrade.models.method import Data, Fit, HeldOut, Method, Skipped
 from dysgrade.studies.settings import Study
@@ -54,6 +55,7 @@ class Fusion(Method):
     inputs = staticmethod(branch_inputs)
 
     def __init__(self, data: Data) -> None:
+        refuse_whisper_alone(data.speech)
         self._data, self._raw, self._referenced = (
             data,
             raw_branches(data),

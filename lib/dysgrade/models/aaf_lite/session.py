@@ -12,7 +12,11 @@ from dysgrade.evaluation.predictions import Cohort, class_scores, prediction_tab
 from dysgrade.features.feature_set import FeatureSet
 from dysgrade.features.prompted.speech import PromptedSpeech
 from dysgrade.features.speech import Speech
-from dysgrade.models.aaf_lite.branches import branch_inputs, referenced_branches
+from dysgrade.models.aaf_lite.branches import (
+    branch_inputs,
+    referenced_branches,
+    refuse_whisper_alone,
+)
 from dysgrade.models.aaf_lite.gaussian_rule import choose_and_predict
 from dysgrade.models.method import Data, Fit, HeldOut, Method, Skipped
 
@@ -27,13 +31,14 @@ class SessionNested(Method):
     in_workers = False
 
     def __init__(self, data: Data) -> None:
+        refuse_whisper_alone(data.speech)
         self._cohort, self._seed, self._candidates = data.cohort, data.study.seed, _scores(data)
         if not self._candidates:
             raise Skipped("there are no recogniser scores")
 
     @staticmethod
     def inputs(speech: Speech) -> list[FeatureSet]:
-        return list(speech.recognisers.values())
+        return list(speech.without_whisper.recognisers.values())
 
     def fits(self, partition: Partition) -> Iterator[Fit]:
         yield partial(_predict, self.entry, self._cohort, partition, self._candidates)
@@ -54,6 +59,7 @@ class SessionFixed(Method):
     in_workers = False
 
     def __init__(self, data: Data) -> None:
+        refuse_whisper_alone(data.speech)
         scores, extras = _scores(data), _distances_and_duration(data)
         names, count = list(scores), len(SCORE_SETS)
         fixed = {name: scores[name] for name in names[:count] + names[::count]}
@@ -81,7 +87,9 @@ def _scores(data: Data) -> dict[str, np.ndarray]:
     rows, means = data.dataset.graded_rows, data.cohort.speaker_means
     return {
         "_".join((name, *scores)): means(table.loc[rows, list(scores)].to_numpy())
-        for name, table in reversed(data.speech.recogniser_scores(data.read).items())
+        for name, table in reversed(
+            data.speech.without_whisper.recogniser_scores(data.read).items()
+        )
         for scores in SCORE_SETS
     }
 

@@ -13,6 +13,7 @@ from dysgrade.models.dysgrade.nested import Regression
 from dysgrade.models.dysgrade.ranges import ranges_of
 from dysgrade.models.dysgrade.training_region import TrainingRegion, block_of, fit_regions
 from dysgrade.models.method import Data
+from dysgrade.studies.languages import MANY_LANGUAGES
 from dysgrade.studies.settings import TASKS
 
 
@@ -55,7 +56,10 @@ def exported_model(
 def _settings(data: Data) -> FeatureSettings:
     values = data.study.model_dump(include=set(FeatureSettings.model_fields))
     for encoder in values["encoders"]:
-        encoder["checkpoint"] = data.speech.checkpoints[encoder["name"]].source  # never a path
+        checkpoint = data.speech.checkpoints[encoder["name"]]
+        encoder["checkpoint"] = checkpoint.source  # never a path
+        if checkpoint.is_whisper:  # so `assess` knows to ask it, whatever the language
+            encoder["language"] = MANY_LANGUAGES
     return FeatureSettings(**values)
 
 

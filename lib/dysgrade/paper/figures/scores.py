@@ -20,6 +20,8 @@ RECOGNISER_PLOTS = {
     "exact": "Prompts recognised exactly",
     "cer": "Character error rate",
     "posterior": "Posterior of the prompt",
+    "prompt_fit": "Fit to the prompt",
+    "top_share": "Tokens that are the likeliest",
 }
 
 

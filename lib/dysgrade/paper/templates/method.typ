@@ -21,7 +21,8 @@ margin and entropy, rates of each kind of error, and a match that forgives spell
 restores the original's fixed window, these features come from the whole span with no padding, so a
 recording's features do not depend on its batch. Where controls say the same prompts, each feature
 also has a _control reference_: its z-score against the controls' mean for that prompt. Controls
-are never graded.
+are never graded. A study that names a Whisper checkpoint gets its states too, and the probability
+of each of the prompt's tokens, whose mean is the _fit_. The published systems never use these.
 
 #place-blocks(content.front_end)
 

@@ -1,0 +1,194 @@
+"""Whisper's one pass: hidden-state statistics, and how likely each token of the prompt is.
+
+The decoder is given the prompt and generates nothing, so it can invent nothing.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
+from dysgrade.features.encoders.devices import best_device
+from dysgrade.features.encoders.states import FRAME_HOP, LONGEST_PIECE, _in_batches, pieces
+from dysgrade.features.encoders.wav2vec2 import standardise
+from dysgrade.features.encoders.whisper import Whisper, loaded_whisper
+from dysgrade.features.prompted.attempts.pieces import mel_frames, pieces_of, sounding
+from dysgrade.features.recognisers.token_times import affinities, token_edges
+from dysgrade.features.recognisers.whisper_prompts import (
+    CAPITALISE_NOUNS,
+    Vocabulary,
+    capitalised,
+    vocabulary_of,
+    written_words,
+)
+
+LEVEL = 0.05  # root mean square; Whisper's own input follows the microphone's gain
+ZEROS = SAMPLE_RATE  # after the speech
+SHORTEST_INPUT = 7 * SAMPLE_RATE // 2  # a single word needs about 3 s of zeros
+BATCH_SAMPLES = {"cpu": 24 * SAMPLE_RATE, "cuda": 120 * SAMPLE_RATE}
+UNHEARD_NATS = -20.0  # for a token beyond all that the decoder can hold
+NEAR_TOKENS = 3
+
+
+@dataclass(frozen=True)
+class Piece:
+    """At most 30 s of speech, and the tokens that are put to it."""
+
+    wave: np.ndarray
+    tokens: list[int]
+    rivals: list[int]  # the same, but for the words' capitals
+
+    @property
+    def frames(self) -> int:
+        return max(1, len(self.wave) // FRAME_HOP)
+
+
+@dataclass(frozen=True)
+class Forced:
+    """What a piece gives, with a value or a row for each of its tokens."""
+
+    states: Tensor  # (layers, frames, width)
+    log_probabilities: np.ndarray
+    top: np.ndarray
+    beaten: np.ndarray  # by its rival
+    entropies: np.ndarray
+    endings: np.ndarray  # the log probability that the text ends instead
+    looks: np.ndarray  # (heads, tokens, frames)
+
+    def first(self, count: int) -> "Forced":
+        """The decoder never looks ahead, so these tokens alone would give the same."""
+        names = ("log_probabilities", "top", "beaten", "entropies", "endings")
+        cut = {name: getattr(self, name)[:count] for name in names}
+        return replace(self, looks=self.looks[:, :count], **cut)
+
+
+@torch.inference_mode()
+def forced_pass(
+    clips: Iterable[Clip], folder: Path, revision: str, precision: str, language: str
+) -> list[Row]:
+    """A row per clip, of its tight span. In a language that Whisper lacks, it has no tokens."""
+    vocabulary = vocabulary_of(folder, revision)
+    model, opening = loaded_whisper(folder, revision, precision), vocabulary.openings.get(language)
+    takes = [
+        (LEVEL * standardise(c.span()), written_words(c.text, language) if opening else [])
+        for c in clips
+    ]
+    forcing = _Forcing(model, vocabulary, opening or [vocabulary.end])
+
+    def measure(batch: Sequence[int]) -> list[Row]:
+        waves, texts = zip(*(takes[index] for index in batch), strict=True)
+        if language in CAPITALISE_NOUNS:
+            texts = tuple(map(forcing.with_capitals, forcing.put(waves, texts), texts))
+        owners = [vocabulary.spell(words)[1] for words in texts]
+        return list(map(_summarise, forcing.put(waves, texts), owners, waves))
+
+    lengths = [max(len(wave) + ZEROS, SHORTEST_INPUT) for wave, _ in takes]
+    return _in_batches(measure, lengths, BATCH_SAMPLES[best_device().type])
+
+
+def with_zeros(wave: np.ndarray) -> np.ndarray:
+    """The encoder's input: the speech and a little silence, in whole frames."""
+    wanted = min(max(len(wave) + ZEROS, SHORTEST_INPUT), LONGEST_PIECE)
+    return np.pad(wave, (0, wanted + -wanted % FRAME_HOP - len(wave)))
+
+
+@dataclass(frozen=True)
+class _Forcing:
+    model: Whisper
+    vocabulary: Vocabulary
+    opening: list[int]
+
+    def put(self, waves: Sequence[np.ndarray], texts: Sequence[list[str]]) -> list[list[Forced]]:
+        """For each recording and its words, what its pieces give."""
+        tokens, owners = zip(*map(self.vocabulary.spell, texts), strict=True)
+        whole = list(map(Piece, waves, tokens, map(self.vocabulary.rivals, texts)))
+        if all(len(wave) <= LONGEST_PIECE for wave in waves):
+            return [[each] for each in self.force(whole)]
+        return list(map(self.in_pieces, whole, owners))
+
+    def with_capitals(self, found: Sequence[Forced], words: list[str]) -> list[str]:
+        """The words with the capitals that Whisper expects, so that their lack costs nothing."""
+        beaten = np.concatenate([each.beaten for each in found])
+        nouns = set(compress(self.vocabulary.spell(words)[1], beaten))
+        return [capitalised(word) if n in nouns else word for n, word in enumerate(words)]
+
+    def force(self, batch: Sequence[Piece]) -> list[Forced]:
+        model, first = self.model, len(self.opening) - 1
+        layers, lengths = model.encode([with_zeros(piece.wave) for piece in batch])
+        targets = [piece.tokens[: model.config.max_target_positions - first] for piece in batch]
+        given = [self.opening + tokens[:-1] for tokens in targets]
+        outputs, looks = model.decode(given, layers[-1], lengths)
+        rows = [slice(first, first + len(tokens)) for tokens in targets]
+        # One product for the batch, since this layer's weights are a large share of them all.
+        logits = model.head(torch.cat([x[first:] for x in outputs])).float()
+        predicted = logits.split([len(x) - first for x in outputs])
+        states, found = torch.stack(layers).split(lengths, dim=1), []
+        for index, piece in enumerate(batch):
+            target = torch.tensor(targets[index], dtype=torch.long, device=logits.device)
+            logs = predicted[index][: len(target)].log_softmax(-1)
+            rival = target.new_tensor(piece.rivals[: len(target)])
+            own, other = logs.gather(1, torch.stack([target, rival], dim=1)).T
+            values = (
+                own,
+                logs.argmax(1) == target,
+                other > own,
+                -(logs.exp() * logs).sum(1),
+                logs[:, self.vocabulary.end].clone(),
+                looks[index][:, rows[index], : piece.frames].float(),
+            )
+            speech = states[index][:, : piece.frames].cpu()
+            found.append(Forced(speech, *(value.cpu().numpy() for value in values)))
+        return found
+
+    def in_pieces(self, passage: Piece, words: Sequence[int]) -> list[Forced]:
+        """Each piece is given all the tokens that are left, and keeps those that it holds."""
+        *earlier, last = pieces(passage.wave)
+        found, done = [], 0
+        for wave in earlier:
+            (forced,) = self.force([Piece(wave, passage.tokens[done:], passage.rivals[done:])])
+            count = _tokens_held(forced, words[done:])
+            found.append(forced.first(count))
+            done += count
+        return found + self.force([Piece(last, passage.tokens[done:], passage.rivals[done:])])
+
+
+def _tokens_held(forced: Forced, words: Sequence[int]) -> int:
+    """Attention says roughly where the speech runs out, and the likeliest text near there wins."""
+    if not (given := len(forced.top)):
+        return 0
+    rough = len(token_edges(affinities(forced.looks), open_end=True)) - 1
+    near = range(max(1, rough - NEAR_TOKENS), min(given, rough + NEAR_TOKENS + 1))
+    starts = [count for count in near if words[count] != words[count - 1]]
+    if rough == given or not starts:
+        return rough
+    return max(starts, key=lambda n: forced.log_probabilities[:n].sum() + forced.endings[n])
+
+
+def _summarise(found: Sequence[Forced], words: Sequence[int], wave: np.ndarray) -> Row:
+    states = torch.cat([each.states for each in found], dim=1).float()
+    statistics = torch.cat([states.mean(1), states.std(1, correction=0)], dim=1)
+    spans, offset = [np.zeros((0, 2), int)], 0
+    for each in found:
+        if len(each.top):
+            edges = offset + token_edges(affinities(each.looks))
+            spans.append(np.column_stack([edges[:-1], edges[1:]]))
+        offset += each.states.shape[1]
+    unheard = len(words) - sum(len(each.top) for each in found)
+
+    def joined(parts: list[np.ndarray], filler: float) -> np.ndarray:
+        return np.pad(np.concatenate(parts), (0, unheard), constant_values=filler)
+
+    return {
+        "upper": statistics.mean(0).numpy(),
+        "token_words": np.array(words, int),
+        "token_logs": joined([each.log_probabilities for each in found], UNHEARD_NATS),
+        "token_top": joined([each.top for each in found], False),
+        "token_entropies": np.concatenate([each.entropies for each in found]),
+        "token_frames": np.concatenate([*spans, np.full((unheard, 2), offset)]),
+        "pause_frames": pieces_of(sounding(mel_frames(wave))).ravel()[1:-1].reshape(-1, 2),
+    }
