@@ -26,6 +26,8 @@ def manifest(run: Run) -> Products:
     dataset, folding = run.dataset, deal_folds(run.dataset, run.study)
     speakers = dataset.speakers[["label", "rank", "score", "control", "age", "sex", "recordings"]]
     speakers = speakers.assign(rank=speakers["rank"].astype("Int64").replace(-1, pd.NA))
+    if len(dataset.sites):
+        speakers["site"] = dataset.speakers.site
     files = {
         "corpus.json": description(run) | {"folds": folding.description},
         "speakers.csv": speakers.reset_index(),

@@ -18,6 +18,6 @@ def test_each_recording_goes_to_its_speakers_visit():
 
 def test_a_speakers_row_joins_their_one_visit():
     speaker = Speaker("a", (Visit("mild", 80, 61),), False, "f", "train")
-    assert list(speaker_row(speaker).values()) == ["a", "mild", 80, False, 61, "f", "train"]
+    assert list(speaker_row(speaker).values()) == ["a", "mild", 80, False, 61, "f", "train", ""]
     with pytest.raises(ValueError):  # never the first of several
         speaker_row(Speaker("a", (Visit("mild"), Visit("severe"))))

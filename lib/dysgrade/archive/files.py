@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 DIGITS = 6  # significant ones, in result tables
-TEXT_COLUMNS = ("speaker", "recording", "label", "path", "text", "heard", "sex", "reason")
+TEXT_COLUMNS = ("speaker", "recording", "label", "path", "text", "heard", "sex", "site", "reason")
 # A spreadsheet runs a cell that starts with one of these; a leading apostrophe keeps it text.
 _FORMULA_START = re.compile(r"^(?=[=+\-@\t\r'])")
 

@@ -68,6 +68,13 @@ def _describe(rehearsal: "Rehearsal") -> Iterator[str]:
     if scored := heard.score.count():
         lowest, highest = heard.score.min(), heard.score.max()
         yield f"  {scored} speakers have a score, from {lowest:g} to {highest:g}"
+    if (heard.site != "").any():
+        for site, members in heard.groupby("site"):
+            counts = (
+                group_of(members).value_counts().reindex(group_of(heard).unique(), fill_value=0)
+            )
+            place = f"at '{site}'" if site else "with no site"
+            yield f"  speakers {place}: {', '.join(f'{g}: {n}' for g, n in counts.items())}"
     yield from rehearsal.notes
     yield f"{len(rehearsal.found.exclusions)} would be excluded"
     for row in rehearsal.found.exclusions.itertuples():

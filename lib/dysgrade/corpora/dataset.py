@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from dysgrade.archive.keys import key_of
-from dysgrade.errors import UserError
+from dysgrade.errors import UserError, some
 
 _TABLES = ("speakers", "exclusions", "corpus_features")
 _LISTS, _VALUES = ("classes", "limits", "notes"), ("synthetic", "language")
+FEWEST_TRAINING = 3  # speakers outside a site, so that an inner fold leaves two to learn from
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,12 @@ class Dataset:
     def graded_rows(self) -> np.ndarray:
         """A mask of the recordings of graded speakers."""
         return self.recordings.speaker.map(self.speakers["rank"]).to_numpy() >= 0
+
+    @property
+    def sites(self) -> pd.Series:
+        """The site of each speaker who has one."""
+        sites = self.speakers.reindex(columns=["site"], fill_value="").site
+        return sites[sites != ""]
 
     @property
     def has_scores(self) -> bool:
@@ -100,3 +107,33 @@ def check_classes(speakers: pd.DataFrame, classes: Sequence[str]) -> None:
                 "recordings, so it cannot be both learned and tested. Add speakers, or merge "
                 f'classes: --set \'labels.merge={{"{name}" = "{neighbour}"}}\'.'
             )
+
+
+def check_sites(speakers: pd.DataFrame, classes: Sequence[str]) -> None:
+    """Refuse speakers among whom some site could not be left out and graded from the rest."""
+    graded = speakers[speakers["rank"] >= 0]
+    if fault := len(graded) and _site_fault(graded, classes):
+        raise UserError(f"folds.scheme = 'by-site' {fault}, or choose another scheme.")
+
+
+def _site_fault(graded: pd.DataFrame, classes: Sequence[str]) -> str:
+    sites = sorted(set(graded.site) - {""})
+    if not sites:
+        return "needs sites. Give the manifest a `site` column or the Kaldi folder a spk2site"
+    if len(unplaced := graded.index[graded.site == ""]):
+        return f"needs one site for every graded speaker. Give one to {some(unplaced)}"
+    if len(sites) == 1:
+        return f"needs two sites, and every graded speaker is at '{sites[0]}'. Add another site"
+    for site in sites:
+        rest = graded[graded.site != site]
+        if absent := [f"'{name}'" for name in classes if name not in set(rest.label)]:
+            return (
+                f"cannot leave out '{site}': no other site has a speaker of {some(absent)} to "
+                "learn from. Add such speakers, merge classes (labels.merge)"
+            )
+        if len(rest) < FEWEST_TRAINING:
+            return (
+                f"cannot leave out '{site}': the other sites have {len(rest)} graded speakers, "
+                f"and training needs {FEWEST_TRAINING}. Add speakers"
+            )
+    return ""

@@ -35,6 +35,7 @@ class Visit:
     score: float = nan
     age: float = nan
     recordings: tuple[Recording, ...] = ()
+    site: str = ""  # where it was recorded; empty: not known
 
 
 @dataclass(frozen=True)
@@ -103,4 +104,5 @@ def speaker_row(speaker: Speaker) -> dict[str, Any]:
         "age": visit.age,
         "sex": speaker.sex,
         "split": speaker.split,
+        "site": visit.site,
     }

@@ -110,15 +110,17 @@ def beyond_confounds(
 ) -> dict[str, Any]:
     """The partial correlation given the `flagged` covariates, and the `usual` if there is room.
 
-    All are indexed by speaker, and `scores` has a column for each repeat.
+    All are indexed by speaker, and `scores` has a column for each repeat. The columns of one
+    covariate share its name.
     """
     room = len(scores) // SPEAKERS_PER_COVARIATE - 1
     covariates = pd.concat([flagged, usual], axis=1)
     if len(flagged.columns) and len(covariates.columns) > room:
         covariates = flagged
     covariates = covariates.loc[scores.index].dropna(axis=1, how="all")
-    x, y = covariates.fillna(covariates.mean()).to_numpy(float), target[scores.index].to_numpy()
-    named = {"adjusted_for": list(covariates)}
+    x, y = covariates.to_numpy(float), target[scores.index].to_numpy()
+    x = np.where(np.isnan(x), np.nanmean(x, axis=0), x)
+    named = {"adjusted_for": list(dict.fromkeys(covariates))}
     if len(covariates.columns) > room:
         return named | {"untestable": "too few speakers"}
     x = np.column_stack([np.ones(len(y)), x])

@@ -8,4 +8,5 @@ NON_SPEECH = Entry(
 NOISE = Entry("noise", "Noise level", "confound", place=None, phrase="background noise")
 CODEC = Entry("codec", "Codec and rate", "confound", place=None, phrase="codec and sample rate")
 AGE_AND_SEX = Entry("age_sex", "Age and sex", "confound", place=10, phrase="age and sex")
-CONFOUNDS = {entry.name: entry for entry in (NON_SPEECH, NOISE, CODEC, AGE_AND_SEX)}
+SITE = Entry("site", "Site", "confound", place=15, phrase="the site")  # only where there are sites
+CONFOUNDS = {entry.name: entry for entry in (NON_SPEECH, NOISE, CODEC, AGE_AND_SEX, SITE)}

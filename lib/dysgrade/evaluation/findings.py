@@ -1,10 +1,10 @@
-"""The audit in plain sentences. They name no speaker, since they go into model.json."""
+"""The audit in plain sentences. They name no speaker or site, since they go into model.json."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from dysgrade.evaluation.audit import ALPHA, CONSTANT
-from dysgrade.evaluation.confounds import CONFOUNDS
+from dysgrade.evaluation.confounds import CONFOUNDS, NOISE, SITE
 from dysgrade.evaluation.index import Entry
 from dysgrade.evaluation.titles import in_sentence
 
@@ -19,14 +19,15 @@ def findings(audit: Mapping[str, Any], entries: Iterable[Entry] = ()) -> list[st
 
 def untested_confounds(audit: Mapping[str, Any]) -> dict[str, str]:
     """The reason for each confound that cannot be tested."""
-    tests = {name: audit["confounds"].get(name, {"untestable": CONSTANT}) for name in CONFOUNDS}
+    expected = [name for name in CONFOUNDS if name != SITE.name or name in audit["confounds"]]
+    tests = {name: audit["confounds"].get(name, {"untestable": CONSTANT}) for name in expected}
     return {name: test["untestable"] for name, test in tests.items() if test.get("untestable")}
 
 
 def _faults(audit: Mapping[str, Any]) -> Iterator[str]:
     for name, test in audit["confounds"].items():
         if test["flagged"]:
-            verb = "predicts" if name == "noise" else "predict"
+            verb = "predicts" if name in (NOISE.name, SITE.name) else "predict"
             yield (
                 f"{CONFOUNDS[name].phrase.capitalize()} alone {verb} the class "
                 f"(r = {test['statistic']:.2f}, Holm p = {test['p_holm']:.3f}), so a model may "

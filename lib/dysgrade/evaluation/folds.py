@@ -3,9 +3,12 @@
 A partition deals the speakers into parts. An outer fold tests one part, and its inner folds are
 the other parts. So outer a with inner b trains on the same speakers as the reverse, and one fit
 serves both.
+
+Two sites would leave no inner fold that way. So where the parts are sites, each has a partition of
+its own, in which it is the one outer fold and the other sites' speakers are dealt into inner folds.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -23,6 +26,7 @@ class Partition:
     tested: tuple[int, ...]  # the parts that serve as outer folds
     repeat: int = 0
     official: bool = False  # the corpus's own split
+    site: np.ndarray | None = None  # of each speaker, where sites are left out
 
     @property
     def is_first(self) -> bool:
@@ -54,17 +58,28 @@ class Folding:
     repeats: tuple[Partition, ...]
     official: Partition | None = None
     smoke: bool = False
+    # Where the one repeat's parts are sites: a partition for each tested one, in their order,
+    per_site: tuple[Partition, ...] = ()
+    mixed: Partition | None = None  # and folds that mix the sites, for what must see them all
+
+    def nested(self, partition: Partition) -> tuple[Partition, ...]:
+        """The partitions, with inner folds, that together test the parts of this one."""
+        return self.per_site if self.per_site and not partition.official else (partition,)
 
     @property
     def description(self) -> str:
         if not self.repeats:
             return "None, as there are no labels."
-        if self.repeats[0].leave_one_out:
+        inner = "the other folds"
+        if self.per_site:
+            text = f"Leave-one-site-out over {len(self.repeats[0].parts)} sites"
+            inner = "speaker-grouped, stratified folds of the remaining speakers"
+        elif self.repeats[0].leave_one_out:
             text = "Leave-one-speaker-out"
         else:
             text = f"Speaker-grouped, stratified {len(self.repeats[0].parts)}-fold cross-validation"
             text += f", repeated {len(self.repeats)} times" * (len(self.repeats) > 1)
-        text += "; each fold's inner folds are the other folds."
+        text += f"; each fold's inner folds are {inner}."
         return text + " Smoke mode: one fold per class, so not a result." * self.smoke
 
     def among(self, kept: np.ndarray) -> Self:
@@ -73,26 +88,47 @@ class Folding:
         def narrowed(partition: Partition) -> Partition:
             parts, part = np.unique(partition.part[kept], return_inverse=True)
             tested = tuple(np.flatnonzero(np.isin(parts, partition.tested)).tolist())
-            return replace(partition, part=part, tested=tested)
+            site = None if partition.site is None else partition.site[kept]
+            return replace(partition, part=part, tested=tested, site=site)
 
         official = self.official and narrowed(self.official)
-        repeats = tuple(map(narrowed, self.repeats))
         return replace(
-            self, repeats=repeats, official=official if official and official.tested else None
+            self,
+            repeats=tuple(map(narrowed, self.repeats)),
+            official=official if official and official.tested else None,
+            per_site=tuple(own for own in map(narrowed, self.per_site) if own.tested),
+            mixed=self.mixed and narrowed(self.mixed),
         )
 
     def stored(self) -> dict[str, Any]:
         """It all, as values that JSON holds."""
         partitions = (*self.repeats, *filter(None, [self.official]))
         listed = [[p.part.tolist(), p.tested, p.repeat, p.official] for p in partitions]
-        return {"partitions": listed, "smoke": self.smoke}
+        stored = {"partitions": listed, "smoke": self.smoke}
+        if self.mixed:
+            stored["per_site"] = [partition.part.tolist() for partition in self.per_site]
+            stored["mixed"] = self.mixed.part.tolist()
+        return stored
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
         listed = stored["partitions"]
         found = [Partition(np.array(part), tuple(tested), *rest) for part, tested, *rest in listed]
         official = next((partition for partition in found if partition.official), None)
-        return cls(tuple(p for p in found if not p.official), official, stored["smoke"])
+        folding = cls(tuple(p for p in found if not p.official), official, stored["smoke"])
+        if "mixed" not in stored:
+            return folding
+        return folding.with_sites(map(np.array, stored["per_site"]), np.array(stored["mixed"]))
+
+    def with_sites(self, per_site: Iterable[np.ndarray], mixed: np.ndarray) -> Self:
+        """These folds, whose parts are sites, given the parts of `per_site` and of `mixed`."""
+        (outer,) = self.repeats
+        return replace(
+            self,
+            repeats=(replace(outer, site=outer.part),),
+            per_site=tuple(Partition(part, (0,), site=outer.part) for part in per_site),
+            mixed=_testing_all(mixed),
+        )
 
 
 def deal_folds(dataset: Dataset, study: Study) -> Folding:
@@ -103,45 +139,69 @@ def deal_folds(dataset: Dataset, study: Study) -> Folding:
     validation = (dataset.graded.split == "validation").to_numpy()
     has_split = validation.any() and not folds.smoke
     official = official_partition(truth, validation, folds.k, seed) if has_split else None
+    if folds.scheme == "by-site":
+        sites = dataset.graded.site.to_numpy()
+        return replace(site_folding(truth, sites, folds, seed), official=official)
     return Folding(tuple(make_partitions(truth, folds, seed)), official, folds.smoke)
+
+
+def site_folding(truth: np.ndarray, sites: np.ndarray, folds: Folds, seed: int) -> Folding:
+    """Leave-one-site-out, with the sites numbered in the order of their names."""
+    outer = _testing_all(np.unique(sites, return_inverse=True)[1])
+    outer = _for_smoke(outer, truth) if folds.smoke else outer
+    per_site = (_around(truth, outer.part == site, folds.k, seed) for site in outer.tested)
+    mixed = _deal(truth, folds.k, (seed, 0))
+    return Folding((outer,), smoke=folds.smoke).with_sites(per_site, mixed)
 
 
 def make_partitions(truth: np.ndarray, folds: Folds, seed: int) -> list[Partition]:
     """One partition for leave-one-out, or one per repeat of stratified k-fold."""
     few = folds.scheme == "by-size" and len(truth) <= MOST_FOR_LEAVE_ONE_OUT
     if few or folds.scheme == "leave-one-out" or len(truth) <= folds.k:
-        partitions = [Partition(np.arange(len(truth)), tuple(range(len(truth))))]
+        partitions = [_testing_all(np.arange(len(truth)))]
     else:
         partitions = [
             Partition(_deal(truth, folds.k, (seed, repeat)), tuple(range(folds.k)), repeat)
             for repeat in range(folds.repeats)
         ]
-    if not folds.smoke:
-        return partitions
-    first_of_each_class = np.unique(truth, return_index=True)[1]
-    tested = np.unique(partitions[0].part[first_of_each_class])
-    return [replace(partitions[0], tested=tuple(tested.tolist()))]
+    return [_for_smoke(partitions[0], truth)] if folds.smoke else partitions
 
 
 def official_partition(truth: np.ndarray, held_out: np.ndarray, k: int, seed: int) -> Partition:
     """A corpus's own split as the one outer fold, with k inner folds."""
-    part = np.zeros(len(truth), dtype=int)
-    part[~held_out] = 1 + _deal(truth[~held_out], k, (seed, 0))
-    return Partition(part, (0,), official=True)
+    return Partition(_around(truth, held_out, k, seed), (0,), official=True)
 
 
 def permutations(partition: Partition, count: int, seed: int) -> np.ndarray:
     """`count` rows, each naming the speaker whose label every speaker takes.
 
     Stratified folds are shuffled within each part. Shuffling across them would unbalance the
-    folds, lower the null's scores and so raise false alarms.
+    folds, lower the null's scores and so raise false alarms. Where sites are left out, they
+    are shuffled within each site, so the null keeps all that the site says of the label.
     """
     rng = np.random.default_rng(seed)
     orders = np.tile(np.arange(len(partition.part)), (count, 1))
     groups = np.zeros_like(partition.part) if partition.leave_one_out else partition.part
+    groups = groups if partition.site is None else partition.site
     for group in np.unique(groups):
         orders[:, groups == group] = rng.permuted(orders[:, groups == group], axis=1)
     return orders
+
+
+def _testing_all(part: np.ndarray) -> Partition:
+    return Partition(part, tuple(range(part.max() + 1)))
+
+
+def _for_smoke(partition: Partition, truth: np.ndarray) -> Partition:
+    first_of_each_class = np.unique(truth, return_index=True)[1]
+    return replace(partition, tested=tuple(np.unique(partition.part[first_of_each_class]).tolist()))
+
+
+def _around(truth: np.ndarray, held_out: np.ndarray, k: int, seed: int) -> np.ndarray:
+    """Part 0 for those held out, who have no say in how the rest are dealt into k more."""
+    part = np.zeros(len(truth), dtype=int)
+    part[~held_out] = 1 + _deal(truth[~held_out], k, (seed, 0))
+    return part
 
 
 def _deal(truth: np.ndarray, k: int, seed: tuple[int, int]) -> np.ndarray:

@@ -31,7 +31,7 @@ def metric_intervals(table: pd.DataFrame, seed: int) -> dict[str, list[float] | 
         return dict.fromkeys(METRICS)
     speakers = speakers_of(table)
     values = _resampled(table, speakers, seed)
-    intervals = {name: _percentiles(values[name][1:]) for name in METRICS}
+    intervals = {name: percentiles(values[name][1:]) for name in METRICS}
     if not table.duplicated(["repeat", "speaker"]).any():
         for name in BINOMIAL:
             if np.isfinite(share := values[name][0]):
@@ -47,7 +47,7 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame, metric: str, seed: int) 
         return {"difference": None, "low": None, "high": None, "repeats": 0}
     speakers = speakers_of(a)
     differences = _resampled(a, speakers, seed)[metric] - _resampled(b, speakers, seed)[metric]
-    low, high = _percentiles(differences[1:]) or (None, None)
+    low, high = percentiles(differences[1:]) or (None, None)
     repeats = int(a["repeat"].nunique())
     return {"difference": plain(differences[0]), "low": low, "high": high, "repeats": repeats}
 
@@ -72,7 +72,7 @@ def _resampled(table: pd.DataFrame, speakers: pd.Index, seed: int) -> Values:
     return weighted_metrics(tally_repeats(table, speakers), weights)
 
 
-def _percentiles(values: np.ndarray) -> list[float] | None:
-    """A resample that leaves the metric undefined, such as one of a single class, is skipped."""
+def percentiles(values: np.ndarray) -> list[float] | None:
+    """The interval of resampled values. An undefined one, as of a single class, is skipped."""
     defined = values[np.isfinite(values)]
     return np.quantile(defined, TAILS).tolist() if len(defined) else None

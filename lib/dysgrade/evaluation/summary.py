@@ -1,16 +1,19 @@
-"""The contents of summary.json: every model's metrics and intervals at both levels."""
+"""The contents of summary.json: every model's metrics and intervals at both levels, and by site."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dysgrade.evaluation.index import Entry
-from dysgrade.evaluation.intervals import metric_intervals
-from dysgrade.evaluation.metrics import score_table
+from dysgrade.evaluation.intervals import metric_intervals, percentiles, resample_weights
+from dysgrade.evaluation.metrics import CONSTANT, plain, score_table, speakers_of
 
 LEVELS = ("speaker", "utterance")
 DECIMALS = 6  # hides the last bits, which differ between machines
+FEWEST_CONTRASTS = 2  # speakers beyond one to a site; with a single contrast, r is always 1 or -1
 
 
 def summarise(
@@ -18,23 +21,30 @@ def summarise(
     models: Mapping[Entry, pd.DataFrame],
     baselines: Mapping[Entry, pd.DataFrame],
     audit: Mapping[str, Any] | None,
+    sites: pd.Series | None = None,
 ) -> dict[str, Any]:
-    """The content of summary.json, from the tables of the models and of the audit's baselines."""
+    """The content of summary.json, from the tables of the models and of the audit's baselines.
+
+    With the `sites` of the speakers, each level also has its figures `within_sites`.
+    """
+    scored = partial(score_levels, corpus=corpus, sites=sites)
     described = ("name", "synthetic", "smoke", "headline", "classes")
     return _rounded(
         {
             **{key: corpus[key] for key in described},
             "audit": audit,
             "models": {
-                entry.name: {"exploratory": entry.role == "exploratory", **score_levels(t, corpus)}
+                entry.name: {"exploratory": entry.role == "exploratory", **scored(t)}
                 for entry, t in models.items()
             },
-            "baselines": {entry.name: score_levels(t, corpus) for entry, t in baselines.items()},
+            "baselines": {entry.name: scored(t) for entry, t in baselines.items()},
         }
     )
 
 
-def score_levels(table: pd.DataFrame, corpus: Mapping[str, Any]) -> dict[str, Any]:
+def score_levels(
+    table: pd.DataFrame, corpus: Mapping[str, Any], sites: pd.Series | None = None
+) -> dict[str, Any]:
     """One table's metrics and intervals, by level."""
     levels = {}
     for level in LEVELS:
@@ -43,7 +53,65 @@ def score_levels(table: pd.DataFrame, corpus: Mapping[str, Any]) -> dict[str, An
         for label, entry in zip(corpus["classes"], scores["per_class"], strict=False):
             entry["label"] = label
         levels[level] = {**scores, "intervals": metric_intervals(rows, corpus["seed"])}
+        if sites is not None and (within := within_sites(rows, sites, corpus["seed"])):
+            levels[level]["within_sites"] = within
     return levels
+
+
+def within_sites(rows: pd.DataFrame, sites: pd.Series, seed: int) -> dict[str, Any]:
+    """Pearson's r of one level's rows about their site's means, pooled and for each site.
+
+    It is the mean over repeats. Every resample of speakers takes the sites' means afresh.
+    `sites` is indexed by speaker, and a speaker who is not in it counts in nothing.
+    """
+    rows = rows[rows["speaker"].isin(sites.index)]
+    if rows.empty:
+        return {}
+    speakers = speakers_of(rows)
+    sums = _sums(rows, speakers)
+    weights = np.vstack([np.ones(len(speakers)), resample_weights(len(speakers), seed)])
+    accuracy = (rows["truth"] == rows["decision"]).groupby(rows["speaker"].map(sites)).mean()
+    each, pooled = {}, np.zeros(())
+    for site in accuracy.index:
+        own = (sites[speakers] == site).to_numpy()
+        moments = _moments(weights[:, own] @ sums[:, :, own].swapaxes(1, 2))
+        each[site] = _figures(moments, int(own.sum()), 1) | {"accuracy": float(accuracy[site])}
+        pooled = pooled + moments
+    return _figures(pooled, len(speakers), len(each)) | {"sites": each}
+
+
+def _sums(rows: pd.DataFrame, speakers: pd.Index) -> np.ndarray:
+    """(repeat, term, speaker), where the terms are the count, x, y, xx, yy and xy."""
+    x, y = (rows[name].to_numpy(float) for name in ("score", "true_score"))
+    x, y = x - x[0], y - y[0]  # shifted, against cancellation
+    repeats, repeat = np.unique(rows["repeat"], return_inverse=True)
+    sums = np.zeros((len(repeats), len(speakers), 6))
+    terms = np.column_stack([np.ones(len(x)), x, y, x * x, y * y, x * y])
+    np.add.at(sums, (repeat, speakers.get_indexer(pd.Index(rows["speaker"]))), terms)
+    return sums.swapaxes(1, 2)
+
+
+def _moments(sums: np.ndarray) -> np.ndarray:
+    """xx, yy and xy about one site's means, each (repeat, weighting). A constant gives zero."""
+    n, x, y, xx, yy, xy = np.moveaxis(sums, -1, 0)
+    n = n.clip(1)  # a resample may draw nobody from the site
+    squares = [
+        np.where(raw - total**2 / n > CONSTANT * raw, raw - total**2 / n, 0)
+        for raw, total in ((xx, x), (yy, y))
+    ]
+    return np.array([*squares, xy - x * y / n])
+
+
+def _figures(moments: np.ndarray, speakers: int, sites: int) -> dict[str, Any]:
+    xx, yy, xy = moments
+    defined = (xx * yy > 0) & (speakers - sites >= FEWEST_CONTRASTS)
+    r = np.divide(xy, np.sqrt(xx * yy), out=np.full(xy.shape, np.nan), where=defined)
+    r = r.clip(-1, 1).mean(axis=0)
+    return {
+        "speakers": speakers,
+        "pearson": plain(r[0]),
+        "intervals": {"pearson": percentiles(r[1:])},
+    }
 
 
 def _rounded(value: Any) -> Any:

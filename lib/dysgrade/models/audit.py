@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dysgrade.archive.parallel import Workers, run_jobs
 from dysgrade.evaluation import audit
-from dysgrade.evaluation.confounds import CONFOUNDS
+from dysgrade.evaluation.confounds import CONFOUNDS, SITE
 from dysgrade.evaluation.findings import findings
-from dysgrade.evaluation.folds import Folding
+from dysgrade.evaluation.folds import Folding, Partition
 from dysgrade.evaluation.index import Entry
 from dysgrade.evaluation.metrics import score_table
 from dysgrade.evaluation.predictions import Cohort
@@ -54,7 +56,7 @@ def audit_models(
     strong = [each for each in predictors if not weak[each.entry.name]]
     compared = {
         **predictions,
-        **{e.entry: files[f"predictions/{e.entry.name}.csv"] for e in strong},
+        **{e.entry: files[p] for e in strong if (p := f"predictions/{e.entry.name}.csv") in files},
     }
     by_name = {entry.name: _level(table, "speaker") for entry, table in compared.items()}
     headline = by_name.get(study.headline, by_name[Majority.entry.name])
@@ -87,17 +89,32 @@ def _available(data: Data) -> list[Predictor]:
 def _evaluate(
     predictor: Predictor, study: Study, cohort: Cohort, folding: Folding
 ) -> tuple[Mapping[str, Any], Test]:
+    if predictor.entry == SITE and folding.mixed:
+        # A site that is left out is one never seen, so it is tested on folds that mix the sites.
+        # Those are not the models' folds, so it gets no row beside theirs.
+        return {}, _permutation_test(predictor, study, cohort, Folding((folding.mixed,)))
     files = cross_validate(predictor, study, folding, Workers()).files
     return files, _permutation_test(predictor, study, cohort, folding)
 
 
 def _permutation_test(method: Method, study: Study, cohort: Cohort, folding: Folding) -> Test:
     partition = folding.repeats[0]
-    procedure = method.procedure(partition)
-    assert procedure
+    procedure = partial(_held_out_scores, method, folding.nested(partition))
     return audit.permutation_test(
         procedure, cohort, partition, study.audit.permutations, study.seed
     )
+
+
+def _held_out_scores(
+    method: Method, partitions: Sequence[Partition], orders: np.ndarray
+) -> np.ndarray:
+    """(orders, speakers): each speaker's scores from the partition that tests them."""
+    found = np.full(orders.shape, np.nan)
+    for partition in partitions:
+        procedure, tested = method.procedure(partition), partition.tested_speakers
+        assert procedure
+        found[:, tested] = procedure(orders)[:, tested]
+    return found
 
 
 def _paired(data: Data, folding: Folding, predictions: Predictions) -> Iterator[Test]:
@@ -114,7 +131,8 @@ def _pairs(
     """Our model against every rival, and each model against the ablations that it could choose."""
     ours, main = Dysgrade.entry, "pearson" if data.dataset.has_scores else "auroc"
     # Under leave-one-out, a baseline that learns nothing has r near -1, which flatters any rival.
-    weak = "balanced_accuracy" if folding.repeats[0].leave_one_out else main
+    # Leaving out a site does the same.
+    weak = "balanced_accuracy" if folding.repeats[0].leave_one_out or folding.per_site else main
     for rival in entries:
         if rival.role in ("grader", "baseline", "confound") and rival not in (ours, Majority.entry):
             yield ours, rival, "speaker", weak if rival.role == "confound" else main
@@ -140,6 +158,8 @@ def _beyond(
     if spectrum in flagged:  # it has too many columns, so its held-out score stands in
         held_out = _scores(predictions[spectrum]).mean(axis=1)
         values[spectrum] = held_out.to_frame(NonSpeech.entry.phrase)
+    if SITE.name in flagged:  # the intercept stands for the first site
+        values[SITE.name] = values[SITE.name].iloc[:, 1:].rename(columns=lambda _: SITE.phrase)
     nothing = pd.DataFrame(index=data.cohort.speakers)
     first, others = (
         pd.concat([nothing, *(values[n] for n in names)], axis=1) for names in (flagged, usual)

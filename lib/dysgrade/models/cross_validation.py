@@ -22,18 +22,38 @@ def cross_validate(method: Method, study: Study, folding: Folding, workers: Work
     partitions = list(folding.repeats[: method.repeats(study)])
     if folding.official and method.runs_official_split:
         partitions.append(folding.official)
-    planned = [(partition, fit) for partition in partitions for fit in method.fits(partition)]
-    final = method.final_fit(partitions[0])
-    jobs: list[tuple[Any]] = [(fit,) for _, fit in planned]
+    planned = [
+        (partition, nested, fit)
+        for partition in partitions
+        for nested in folding.nested(partition)
+        for fit in method.fits(nested)
+    ]
+    final = method.final_fit(folding.mixed or partitions[0])
+    jobs: list[tuple[Any]] = [(fit,) for *_, fit in planned]
     jobs[:0] = [(final,)] if final else []  # it is the largest, so it starts first
     if method.in_workers:
         results = run_jobs(call, jobs, workers, method.entry.name)
     else:
         results = [fit() for (fit,) in jobs]
     fitted = results.pop(0) if final else None
-    found = [(p, each) for (p, _), own in zip(planned, results, strict=True) for each in own]
+    found = [
+        (partition, each if nested is partition else _as_fold_of(partition, nested, each))
+        for (partition, nested, _), own in zip(planned, results, strict=True)
+        for each in own
+    ]
     more = method.finish([held_out for _, held_out in found], fitted)
     return replace(more, files={**_files(method, found), **more.files})
+
+
+def _as_fold_of(sites: Partition, nested: Partition, held_out: HeldOut) -> HeldOut:
+    """The predictions for one site, under that site's number."""
+    fold = int(sites.part[nested.tested_speakers[0]])
+    return replace(
+        held_out,
+        table=held_out.table.assign(fold=fold),
+        choices=dict(zip([fold], held_out.choices.values(), strict=False)),
+        models=dict(zip([fold], held_out.models.values(), strict=False)),
+    )
 
 
 def _files(method: Method, found: Sequence[tuple[Partition, HeldOut]]) -> dict[str, Any]:

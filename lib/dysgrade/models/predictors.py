@@ -80,6 +80,15 @@ class AgeAndSex(Predictor):
         return pd.DataFrame({"age": speakers.age, "sex": speakers.sex.map({"f": 1.0, "m": 0.0})})
 
 
+class Site(Predictor):
+    entry = confounds.SITE
+
+    @staticmethod
+    def measure(data: Data) -> pd.DataFrame:
+        numbered = data.dataset.sites.rank(method="dense").astype(int)  # no name may leave the run
+        return pd.get_dummies(numbered, prefix="site", dtype=float)
+
+
 class Rate(Predictor):
     entry = Entry("rate", "Speaking rate", "baseline", place=20, phrase="speaking rate alone")
 
@@ -106,7 +115,7 @@ class Warping(Predictor):
         return _speaker_means(data, pd.DataFrame({"warping distance": data.reference("warping")}))
 
 
-PREDICTORS = (NonSpeech, Noise, Codec, AgeAndSex, Rate, Warping)
+PREDICTORS = (NonSpeech, Noise, Codec, AgeAndSex, Site, Rate, Warping)
 
 
 def baseline_regression(

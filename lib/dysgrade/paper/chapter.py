@@ -12,7 +12,7 @@ from dysgrade.paper.figures import scores
 from dysgrade.paper.figures.front_end import front_end_panel
 from dysgrade.paper.figures.style import PAGE_WIDTH, as_svg
 from dysgrade.paper.results import Results
-from dysgrade.paper.tables import ablations, audit
+from dysgrade.paper.tables import ablations, audit, sites
 from dysgrade.paper.tables import models as tables
 from dysgrade.paper.tables.published import against_published
 
@@ -56,6 +56,8 @@ def _models(results: Results) -> Iterator[Block]:
     for official in (False, True):
         yield tables.model_table(results, "speaker", official)
         yield tables.model_table(results, "utterance", official)
+    yield sites.within_sites_table(results, "speaker")
+    yield sites.per_site_table(results)
     yield audit.paired_table(results)
     if models := tables.shown_graders(results)[:PANELS]:
         yield _scores(results, models)
@@ -124,6 +126,7 @@ def _details(results: Results) -> Iterator[Block]:
     for level in ("speaker", "utterance"):
         yield tables.other_metrics_table(results, level)
         yield tables.per_class_table(results, level)
+    yield sites.within_sites_table(results, "utterance")
     yield audit.sex_table(results)
     yield tables.exploratory_table(results)
     yield from ablations.ablation_tables(results, official=True)

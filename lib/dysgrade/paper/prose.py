@@ -23,8 +23,15 @@ def abstract(results: Results) -> str:
         f"{results.title}: on {speakers} ({population}),"
         f" {results.in_prose(headline)} reaches macro-F1 {estimate(scores, 'macro_f1')} and"
         f" {METRIC_TITLES[metric]} {estimate(scores, metric)}"
+        f"{_within_sites(scores)}"
         f"{f', but the audit flags {faults}' if faults else ''}."
     )
+
+
+def _within_sites(scores: Mapping[str, Any]) -> str:
+    if (within := scores.get("within_sites", {})).get("pearson") is None:
+        return ""
+    return f" (within sites, r is {estimate(within, 'pearson')})"
 
 
 def warnings(results: Results) -> list[str]:
@@ -108,6 +115,8 @@ def _performance(results: Results, model: str) -> str:
         f"{role}, {results.in_prose(model)}, grades {right} of {counted(scores['n'], 'speaker')}"
         f" correctly, with macro-F1 {estimate(scores, 'macro_f1')}{repeats}."
     )
+    if within := _within_sites(scores):
+        text += f" Over all sites, Pearson's r is {estimate(scores, 'pearson')}{within}."
     if results.corpus["has_scores"] and scores["interval_coverage"] is not None:
         text += (
             f" Its score is off by {number(scores['score_mae'], 2)} on average. Its intervals are"

@@ -103,8 +103,16 @@ def load_results(folder: Path, frozen: Path) -> Results:
         {entry.name: entry for entry in (*models, *network, *baselines)},
         network,
         {entry.name: table for entry, table in models.items()},
-        summarise(corpus, models, baselines, audit or None),
+        summarise(corpus, models, baselines, audit or None, _sites(folder / "speakers.csv")),
     )
+
+
+def _sites(path: Path) -> pd.Series | None:
+    """The site of each graded speaker who has one, where there are several sites."""
+    if not path.is_file() or "site" not in (speakers := read_result(path)):
+        return None
+    placed = speakers[speakers["rank"].notna() & (speakers["site"] != "")]
+    return placed.set_index("speaker")["site"] if placed["site"].nunique() > 1 else None
 
 
 def _optional_record(path: Path) -> dict[str, Any]:

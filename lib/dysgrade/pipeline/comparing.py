@@ -24,12 +24,17 @@ def compare_runs(out: Path, a: str, b: str) -> Iterator[str]:
         changes = guard.differences(first.get(section, {}), second.get(section, {}))
         yield f"{section}: {'' if changes else 'the same'}".strip()
         yield from (f"  {line}" for line in changes)
-    changed = [
-        line.rpartition(" -> ")[0].rpartition(": ")[0]
-        for line in guard.differences(first["speakers"], second["speakers"])
-    ]
-    yield f"speakers whose recordings, features or labels differ: {some(changed) or 'none'}"
+    changed = _changed(first["speakers"], second["speakers"])
+    yield f"speakers whose recordings, features or labels differ: {changed}"
+    if "sites" in first or "sites" in second:
+        moved = _changed(first.get("sites", {}), second.get("sites", {}))
+        yield f"speakers whose frozen sites differ: {moved}"
     yield from _compare_results(out / "results" / a, out / "results" / b, first["settings"]["seed"])
+
+
+def _changed(first: dict[str, str], second: dict[str, str]) -> str:
+    """The speakers whose digests differ."""
+    return some(sorted({speaker for speaker, _ in first.items() ^ second.items()})) or "none"
 
 
 def _frozen(out: Path, name: str) -> dict:

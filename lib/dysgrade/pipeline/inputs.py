@@ -7,7 +7,7 @@ import numpy as np
 
 from dysgrade.archive.stores import read_header, read_store
 from dysgrade.audio.clip import Row
-from dysgrade.corpora.dataset import Dataset
+from dysgrade.corpora.dataset import Dataset, check_sites
 from dysgrade.errors import UserError
 from dysgrade.evaluation.folds import Folding
 from dysgrade.evaluation.predictions import cohort_of
@@ -42,7 +42,10 @@ def stored_dataset(request: Request) -> Dataset:
 def stored_folding(run: Run) -> Folding:
     """Stage 1's folds, without any speaker whose every take was left out."""
     folding = Folding.from_stored(folds_step(run).header["facts"])
-    folding = folding.among(stored_attempts(run).still_graded)
+    attempts = stored_attempts(run)
+    if folding.per_site:
+        check_sites(attempts.dataset.speakers, run.dataset.classes)
+    folding = folding.among(attempts.still_graded)
     if not all(partition.tested for partition in folding.repeats):
         raise UserError("Every take of the smoke run's folds was left out. Run it without smoke.")
     return folding

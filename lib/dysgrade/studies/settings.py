@@ -70,7 +70,7 @@ class EncoderPass(Section):
 
 
 class Folds(Section):
-    scheme: Literal["leave-one-out", "k-fold", "by-size"] = "by-size"
+    scheme: Literal["leave-one-out", "k-fold", "by-size", "by-site"] = "by-size"
     k: Annotated[int, Field(ge=3)] = 5
     repeats: PositiveInt = 10  # of k-fold, for the models whose fits are cheap
     costly_repeats: PositiveInt = 1  # for fusion and hyb_dysnet

@@ -146,6 +146,9 @@ def test_speechocean_is_rebuilt_from_its_owners_layout(server, real_data, tmp_pa
     monkeypatch.setattr(download, "checksums", lambda name: kept)
 
     fetch_corpus("speechocean", tmp_path / "c", server.url)
+    assert "spk2site" in kept
+    (tmp_path / "c/spk2site").unlink()  # as version 0.1 built it
+    fetch_corpus("speechocean", tmp_path / "c", server.url)
     for file in kept:
         read = (
             (lambda p: soundfile.read(p)[0].tobytes())

@@ -26,6 +26,7 @@ SPEECHOCEAN = "jimbozhang/speechocean762/613968e3b0b789fc33936fb5eba1973176ba7d1
 # These ratings predate the release, and differ from it slightly.
 SPEECHOCEAN_RATINGS = "jimbozhang/speechocean762/8f95a3dc96aadda2ad5825dcade92e322914b56a"
 ADULT_AGE = 18
+FIRST_LATE_ID = 7000  # speechocean's speakers form two batches, which serve as its sites
 LARGEST_FILE_MB = 64
 TIMEOUT_S = 60
 CONNECTIONS = 4
@@ -41,7 +42,7 @@ Build = Callable[[str], bytes]  # a path in the built corpus in, the file out
 def fetch_corpus(name: str, target: Path, base_url: str = GITHUB) -> None:
     """Build a public corpus in `target`, which appears once it is whole and checked.
 
-    An interrupted download resumes.
+    An interrupted download resumes, and a corpus that only lacks its sites gains them.
     """
     builders = {"minsk": _minsk, "speechocean": _speechocean}
     if name not in builders:
@@ -50,11 +51,14 @@ def fetch_corpus(name: str, target: Path, base_url: str = GITHUB) -> None:
     unfinished = target.with_name(f".{target.name}.partial")
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{unfinished}.lock"), _session() as session:
+        build = builders[name](partial(_get, session, base_url))
         if target.is_dir() and any(target.iterdir()):
-            if wrong := _wrong(target, expected):
+            wrong = _wrong(target, expected)
+            if wrong == ["spk2site"] and not (target / "spk2site").exists():
+                _fill(target, build, {file: expected[file] for file in wrong})
+            elif wrong:
                 raise UserError(f"{target} exists and differs in {some(wrong)}. Move it away.")
             return
-        build = builders[name](partial(_get, session, base_url))
         _fill(unfinished, build, {file: expected[file] for file in _wrong(unfinished, expected)})
         unfinished.replace(target)
 
@@ -188,6 +192,7 @@ def _speechocean_tables(get: Get) -> dict[str, dict[str, object]]:
         "utt2score": dict(scores),
         "spk2age": {speaker: ages[speaker] for speaker in adults},
         "spk2gender": {speaker: sexes[speaker] for speaker in adults},
+        "spk2site": {s: "early" if int(s) < FIRST_LATE_ID else "late" for s in adults},
         "spk2score": {
             speaker: round(statistics.fmean(scores[u] for u in owners if owners[u] == speaker), 2)
             for speaker in adults

@@ -96,6 +96,11 @@ def one_spelling(ids: Iterable[str]) -> tuple[list[str], list[str]]:
     return [spelling[name] for name in names], [note] if changed else []
 
 
+def site_names(cells: Iterable[str]) -> list[str]:
+    """Each cell's site, as it is first spelled whatever the letter case, or ''."""
+    return one_spelling("" if is_missing(cell) else " ".join(cell.split()) for cell in cells)[0]
+
+
 def label_number(label: str) -> float | None:
     return float(label.replace(",", ".")) if NUMBER.fullmatch(label) else None
 

@@ -21,6 +21,7 @@ SYNONYMS = {
     "control": ["is control", "healthy control"],
     "age": [],
     "sex": ["gender"],
+    "site": ["centre", "center", "clinic", "hospital", "site id", "site name", "study site"],
 }
 _TIME_UNITS = ("s", "sec", "secs", "seconds", "ms", "min", "mmss", "hhmmss")
 UNITS = {
@@ -38,6 +39,7 @@ _MEANINGS = {
     for joint in (("", "in") if unit else ("",))
 }
 _HEADER_WORDS = {"id", "code", "name", "group", "diagnosis", *_MEANINGS}
+_HEADER_WORDS -= {"site", *SYNONYMS["site"]}  # titles and cells say "Clinic" as often
 
 
 def meaning_of(header: str) -> tuple[str, str]:

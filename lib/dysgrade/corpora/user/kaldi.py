@@ -16,6 +16,7 @@ from dysgrade.corpora.sheets.cells import (
     ages,
     choices,
     one_spelling,
+    site_names,
     task_named,
     texts,
 )
@@ -23,7 +24,7 @@ from dysgrade.corpora.sheets.tables import NO_VALUE, is_missing, numbers, read_t
 from dysgrade.errors import UserError, some
 from dysgrade.studies.languages import language_of
 
-SPEAKER_FILES = ("spk2label", "spk2score", "spk2control", "spk2age", "spk2gender")
+SPEAKER_FILES = ("spk2label", "spk2score", "spk2control", "spk2age", "spk2gender", "spk2site")
 NOT_A_FILE = re.compile(r"^\||\|$|^-$|\.ark:\d+$")  # a pipe, standard input, an archive offset
 FOLDERS_ABOVE = 3  # a recipe keeps its data folders as deep as data/local/train
 
@@ -133,7 +134,8 @@ def _parts(folder: Path, files: dict[str, Path | None]) -> dict[str, Part]:
 
 
 def _speakers(folder: Path, names: list[str], recordings: list[Recording]) -> tuple[Speaker, ...]:
-    label, score, control, age, sex = (_table(folder / file, casefolded) for file in SPEAKER_FILES)
+    label, score, control, age, sex, site = (_table(folder / f, casefolded) for f in SPEAKER_FILES)
+    sites = dict(zip(site["key"], site_names(texts(site, "value")), strict=True))
     rated = pd.Series([r.score for r in recordings], [r.speaker for r in recordings], dtype=float)
     means = rated.groupby(level=0).mean().round(10).to_dict()
     labels = {key: text for key, text in _pairs(label).items() if not is_missing(text)}
@@ -143,7 +145,7 @@ def _speakers(folder: Path, names: list[str], recordings: list[Recording]) -> tu
     speakers = []
     for name, key in zip(names, map(casefolded, names), strict=True):
         rating = scores.get(key, means.get(name, nan))
-        visit = Visit(labels.get(key, ""), rating, years.get(key, nan))
+        visit = Visit(labels.get(key, ""), rating, years.get(key, nan), site=sites.get(key, ""))
         speakers.append(Speaker(name, (visit,), bool(controls.get(key)), sexes.get(key) or ""))
     return tuple(speakers)
 

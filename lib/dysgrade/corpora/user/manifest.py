@@ -17,6 +17,7 @@ from dysgrade.corpora.sheets.cells import (
     choices,
     label_key,
     one_spelling,
+    site_names,
     task_named,
     texts,
     times,
@@ -66,8 +67,21 @@ def _read_rows(path: Path) -> Corpus:
             "and a speaker's score is their mean."
         )
     recordings, exclusions = _recordings(table, path, scores if len(varying) else scores * nan)
-    speakers = with_recordings(_speakers(table, scores), recordings)
-    return Corpus(path.parent, speakers, exclusions, notes=tuple(notes))
+    sites, unsettled = _sites(table)
+    speakers = (s.with_visit(site=sites.get(s.speaker, "")) for s in _speakers(table, scores))
+    return Corpus(
+        path.parent, with_recordings(speakers, recordings), exclusions, notes=(*notes, *unsettled)
+    )
+
+
+def _sites(table: pd.DataFrame) -> tuple[dict[str, str], list[str]]:
+    """The site of each speaker who has just one, and a note on those who have several."""
+    named: dict[str, set[str]] = defaultdict(set)
+    for speaker, site in zip(table["speaker"], site_names(texts(table, "site")), strict=True):
+        named[speaker] |= {site} - {""}
+    several = sorted(speaker for speaker, own in named.items() if len(own) > 1)
+    note = f"Speakers with several sites count in none: {some(several)}."
+    return {s: min(own) for s, own in named.items() if len(own) == 1}, [note] * bool(several)
 
 
 def _unknown_tasks(table: pd.DataFrame) -> list[str]:

@@ -46,11 +46,12 @@ class Dysgrade(Method):
         return partial(nested.permuted_scores, self.regression, partition)
 
     def finish(self, held_out: Sequence[HeldOut], final: Grader) -> Products:
-        data, first, files = self._data, held_out[0], {}
+        data, first, files = self._data, [each for each in held_out if each.models], {}
         if self.regression.per_recording:
-            decide = {fold: grader.decide for fold, grader in first.models.items()}
+            decide = {fold: grader.decide for own in first for fold, grader in own.models.items()}
+            table = pd.concat([own.table for own in first], ignore_index=True)
             prompts = data.dataset.recordings.set_index("recording").prompt
-            files["prompt_curve.csv"] = prompt_curve(first.table, prompts, decide, data.study.seed)
+            files["prompt_curve.csv"] = prompt_curve(table, prompts, decide, data.study.seed)
         elif speakers := data.dataset.challenge_speakers:
             grades = final.predict(self.features.loc[speakers], np.ones(len(speakers)))
             files = submission(data, "submission", grades.decision.tolist())

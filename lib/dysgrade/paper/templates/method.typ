@@ -92,7 +92,7 @@ resamples of the speakers, each with all of their recordings. A paired differenc
 resample to both models.
 
 The *audit* runs the same folds on what should not predict the class: the non-speech parts, the
-noise level, the codec and sample rate, and age and sex. Each is judged against its own permutation
+noise level, the codec and sample rate, age and sex, and any site. Each is judged against its own permutation
 null, with Holm's correction. One that hardly varies, that few speakers have, or whose best possible
 result would not be significant cannot be tested, and is not ruled out. Speaking rate is a fair
 baseline and not a fault. So is the _distance from the controls_: that of a recording's encoded frames,

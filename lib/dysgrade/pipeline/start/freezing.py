@@ -8,6 +8,7 @@ from dysgrade.archive import guard
 from dysgrade.archive.keys import key_of
 from dysgrade.audio.sound import EXACT_CODECS
 from dysgrade.corpora import layouts
+from dysgrade.corpora.folders import casefolded
 from dysgrade.pipeline.run import Run
 
 
@@ -23,6 +24,10 @@ def frozen_sections(run: Run, earlier: dict[str, Any] | None = None) -> dict[str
     same = earlier and guard.EXTRA not in earlier and earlier["speakers"] == sections["speakers"]
     if same and not layouts.is_generated(run.study.corpus):
         del sections[guard.EXTRA]
+    # Sites change no prediction unless they decide the folds, so a run may gain them later.
+    sites = {str(speaker): key_of(casefolded(site)) for speaker, site in run.dataset.sites.items()}
+    if ("sites" in earlier or run.study.folds.scheme == "by-site") if earlier else sites:
+        sections["sites"] = sites
     return sections
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from dysgrade.archive.keys import code_key, key_of
 from dysgrade.archive.safekeeping import usage
 from dysgrade.corpora import layouts
-from dysgrade.corpora.dataset import Dataset, check_classes
+from dysgrade.corpora.dataset import Dataset, check_classes, check_sites
 from dysgrade.corpora.labels import merged_limits, resolve_labels, select_speech
 from dysgrade.corpora.records import GENERATED_MARKER, Corpus
 from dysgrade.errors import UserError, some
@@ -70,6 +70,8 @@ def dataset_of(study: Study, corpus: Corpus, found: Survey) -> Dataset:
         reasons = some(found.exclusions.reason.unique()) or "none is listed"
         raise UserError(f"No recording is usable ({reasons}). `dysgrade check` lists them.")
     check_classes(found.speakers, corpus.classes)
+    if study.folds.scheme == "by-site":
+        check_sites(found.speakers, corpus.classes)
     silent = found.speakers.index[found.speakers.recordings == 0]
     notes = [f"No usable recording, so no grade: {some(silent)}."] if len(silent) else []
     return Dataset(

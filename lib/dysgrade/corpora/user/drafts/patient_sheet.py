@@ -8,6 +8,7 @@ import pandas as pd
 
 from dysgrade.corpora.folders import casefolded
 from dysgrade.corpora.sheets.cells import YES_NO, label_key, texts
+from dysgrade.corpora.sheets.headers import meaning_of
 from dysgrade.corpora.sheets.tables import NO_VALUE, is_missing, read_tables
 from dysgrade.corpora.user.drafts.filenames import fields, tokens
 from dysgrade.corpora.user.drafts.name_words import CONTROLS, word_set
@@ -78,6 +79,10 @@ def _patients(
     source, tab = table.attrs["source"], table.attrs["sheet"]
     table = table[table[key].map(_is_id)]
     columns, lines = map_columns(table.drop(columns=key), given)
+    free = [name for name in table if name not in (key, *columns.values())]
+    if len(sites := [name for name in free if meaning_of(name)[0] == "site"]) == 1:
+        columns["site"] = sites[0]
+        lines.append(f"The site is the column '{sites[0]}'.")
     patients = pd.DataFrame({role: table[name] for role, name in columns.items()}, table.index)
     patients = patients.map(lambda cell: "" if is_missing(cell) else cell)
     rows = patients.map(label_key).assign(id=table[key].map(casefolded)).drop_duplicates()
