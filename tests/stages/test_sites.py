@@ -120,3 +120,26 @@ def test_every_model_leaves_one_of_two_sites_out(project):
 def test_speechocean_has_two_batches(real_data):
     corpus = read_manifest(real_data / "speechocean")
     assert all(s.visit.site == ("early", "late")[int(s.speaker) >= 7000] for s in corpus.speakers)
+
+
+def test_hyb_dysnet_leaves_a_site_out(tmp_path):
+    study = write_tiny_study(tmp_path)
+    give_sites(tmp_path / "corpus/manifest.csv", list("abcabc"))
+    settings = ['models=["hyb_dysnet"]', 'acoustics=["spectral"]', "headline=hyb_dysnet"]
+    options = [f"--set={each}" for each in (*settings, "hyb_dysnet={rounds=2, ablations=false}")]
+    assert not any(run(study, f"--stage={stage}", *BY_SITE, *options) for stage in range(1, 7))
+    rows = read_csv(tmp_path / "results/tiny/predictions/hyb_dysnet.csv")
+    assert rows.query("level == 'speaker'").sort_values("speaker").fold.tolist() == [0, 1, 2] * 2
+
+
+def test_the_network_tests_each_site_and_learns_from_the_others(project):
+    table = project.table()
+    sites = table.groupby("label").speaker.rank(method="dense") + 2 * (table.label >= "Mid")
+    give_sites(project.manifest, sites)
+    settings = ["network.training_speakers=1", "network.recordings_per_speaker=1"]
+    settings += ["network.epochs=1", "network.first_eligible_round=1", "network.rounds_per_epoch=1"]
+    options = [f"--set={each}" for each in settings]
+    assert project.run("--refreeze", *BY_SITE, *options, stages=[1, 2, 3, 4, 7]) == 0
+    rows = read_csv(project.results / "network/predictions/gated_fusion.csv")
+    assert (rows.fold == rows.speaker.map(dict(zip(table.speaker, sites - 1, strict=True)))).all()
+    assert set(rows.fold) == {0, 1, 2, 3}
