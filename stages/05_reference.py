@@ -25,7 +25,7 @@ def relative_to_controls(run: Run) -> Products:
     attempts = stored_attempts(run)
     recordings = attempts.dataset.recordings
     recordings = recordings.assign(control=recordings.speaker.map(run.dataset.speakers.control))
-    if reason := why_no_reference(run, recordings):
+    if reason := run.speech.why_no_reference or why_no_reference(recordings):
         print(f"  No control reference: {reason}.")
         return Products({"reference.json": {"used": False, "reason": reason}})
 
@@ -42,10 +42,8 @@ def relative_to_controls(run: Run) -> Products:
     )
 
 
-def why_no_reference(run: Run, recordings: pd.DataFrame) -> str:
+def why_no_reference(recordings: pd.DataFrame) -> str:
     controls, others = recordings[recordings.control], recordings[~recordings.control]
-    if not run.speech.per_recording:
-        return "the study has no prompted speech"
     if controls.empty:
         return "the corpus has no controls"
     # With one control to a prompt, the spread about that prompt's mean is zero.

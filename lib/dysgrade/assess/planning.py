@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dysgrade.assess.kinds.catalogue import KINDS
+from dysgrade.assess.kinds.catalogue import ASSESSED_KINDS
 from dysgrade.assess.kinds.kind import Kind
 from dysgrade.corpora.records import Recording
 from dysgrade.features.encoders.matching import find_copy
@@ -35,7 +35,10 @@ def plans_for(
     """A plan for each kind of speech among the recordings."""
     names = {kind.name for r in recordings if (kind := kind_of(r.text, r.task))}
     models: dict[str, Model] = {model.features.speech: model} if model else {}
-    return [_plan(KINDS[name], models.get(name), language, checkpoint) for name in sorted(names)]
+    return [
+        _plan(ASSESSED_KINDS[name], models.get(name), language, checkpoint)
+        for name in sorted(names)
+    ]
 
 
 def _plan(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dysgrade.assess.kinds.catalogue import KINDS
+from dysgrade.assess.kinds.catalogue import ASSESSED_KINDS
 from dysgrade.assess.kinds.kind import Kind, named
 from dysgrade.assess.records import Grade, Take, Verdict
 from dysgrade.features.outcome import MOSTLY_ABANDONED
@@ -28,7 +28,7 @@ def unfit_takes(model: Model | None, language: str, takes: Sequence[Take]) -> st
         return "no model was given"
     if language != model.features.language:
         return f"the speech is in '{language}' and the model knows '{model.features.language}'"
-    if tasks.isdisjoint(graded := KINDS[model.features.speech].graded_tasks(model)):
+    if tasks.isdisjoint(graded := ASSESSED_KINDS[model.features.speech].graded_tasks(model)):
         given = named(sorted(tasks))
         return f"the model grades {named(graded)}, and the usable recordings are of {given}"
     return ""

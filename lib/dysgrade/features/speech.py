@@ -29,6 +29,7 @@ class Speech(ABC):
     default_study: ClassVar[str]
     needs: ClassVar[str]  # what makes a recording one of this kind, in words
     per_recording: ClassVar[bool]  # the design has a row per recording, or else per speaker
+    why_no_reference: ClassVar[str] = ""  # where takes are never set against those of controls
 
     study: Study
     checkpoints: Mapping[str, Checkpoint]  # by encoder name

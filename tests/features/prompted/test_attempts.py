@@ -112,7 +112,11 @@ def test_one_attempt_is_the_same_clip_however_poor(parts):
 def test_a_cue_and_a_remark_are_cut_and_recorded(voice):
     clip, posteriors, starts = take(Said("NEXT PLEASE", voice), Said(PROMPT), Said("FINE", voice))
     attempt = find_attempt(clip, PROMPT, ALPHABET, posteriors)
-    heard = attempt.before.what.upper()[1:-1], attempt.heard, attempt.after.what.upper()[1:-1]
+    heard = (
+        attempt.before.what.upper().split("'")[1],
+        attempt.heard,
+        attempt.after.what.upper().split("'")[1],
+    )
     assert heard == ("NEXT PLEASE", PROMPT, "FINE")
     assert attempt.before.end < attempt.start < starts[1] < attempt.end < attempt.after.start
     assert attempt.after.start == pytest.approx(starts[2], abs=2 * FRAME_HOP)

@@ -8,6 +8,7 @@ from dysgrade.audio.clip import Clip
 from dysgrade.audio.heard import heard_audio
 from dysgrade.audio.sound import read_sound
 from dysgrade.features.in_memory import Measurements
+from dysgrade.features.outcome import Selection
 from dysgrade.features.voice import measures
 from dysgrade.features.voice.attempts.finding import find_take, vowel_span
 from dysgrade.features.voice.attempts.unknown_task import find_vocal_tasks
@@ -15,6 +16,7 @@ from dysgrade.features.voice.contents import Doubt, Lack, Other, TakeContents, d
 from dysgrade.features.voice.profile import MEASURES
 from dysgrade.features.voice.speech import VoiceTasks
 from dysgrade.studies.loading import load_study
+from known_voices import vowel
 from untidy_vowels import (
     RATE,
     at_level,
@@ -235,7 +237,11 @@ def test_other_sounds_and_takes_without_an_attempt_reach_no_column_of_the_model(
     sounds = [take(A), np.r_[take(A), take(EE, margin_s=0.2)], with_hum(take(gap(1)), 50, -15)]
     recordings = pd.DataFrame({"speaker": ["clean", "untidy", "untidy"], "task": "a"})
     read = Measurements([Clip(sound, task="a") for sound in sounds])
-    clean, untidy = VoiceTasks(study, {}).design(recordings, read).to_numpy()
+    speech = VoiceTasks(study, {})
+    reasons = [outcome.reason for outcome in speech.outcomes(recordings, read)]
+    assert reasons == ["", "", "no attempt: only mains hum was found"]
+    kept = Selection(read, Measurements([]), [0, 1])
+    clean, untidy = speech.design(recordings[:2], kept).to_numpy()
     np.testing.assert_allclose(untidy, clean, rtol=1e-3, atol=1e-3)
 
 
@@ -276,3 +282,12 @@ def test_attempts_and_cuts_never_overlap(seed):
         edges = np.ravel(sorted([*found.attempts, *((cut.start, cut.end) for cut in found.cuts)]))
         assert np.all(np.diff([0, *edges, len(audio)]) >= 0)
         assert bool(found.attempts) != bool(found.lack)
+
+
+@pytest.mark.parametrize("mains_hz", [50, 60])
+@pytest.mark.parametrize("alternation", [0.1, 0.3])
+def test_a_rough_voice_an_octave_over_the_mains_is_no_hum(mains_hz, alternation):
+    rough = vowel(RATE, 2 * mains_hz, alternation=alternation).samples.astype(np.float32)
+    assert find_take(rough, "a").hum_hz == 0
+    humming = with_hum(held(f0=137), mains_hz, -15).astype(np.float32)
+    assert find_take(humming, "a").hum_hz == mains_hz

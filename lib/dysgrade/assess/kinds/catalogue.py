@@ -6,4 +6,6 @@ from dysgrade.assess.kinds.kind import Kind
 from dysgrade.assess.kinds.prompts import Prompts
 from dysgrade.assess.kinds.vowels import Vowels
 
-KINDS: dict[str, type[Kind[Any]]] = {kind.speech_type.name: kind for kind in (Prompts, Vowels)}
+ASSESSED_KINDS: dict[str, type[Kind[Any]]] = {
+    kind.speech_type.name: kind for kind in (Prompts, Vowels)
+}

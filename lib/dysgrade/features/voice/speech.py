@@ -19,6 +19,7 @@ class VoiceTasks(Speech):
     default_study = "vowels"
     needs = f"one of the tasks {', '.join(TASKS)}"
     per_recording = False
+    why_no_reference = "the study has no prompted speech"
 
     @staticmethod
     def prompt_of(text: str, task: str) -> str:

@@ -113,7 +113,7 @@ def _evidence(take: Take, kept: range, rest: range, closing: bool) -> float:
         closing and min(share, edge) >= FULLY_HEARD and take.seconds(rest) >= take.seconds(kept)
     )
     signs = EDGE_WEIGHT * edge + SHARE_WEIGHT * share + CLARITY_WEIGHT * apart
-    return max(take.unlike(kept, rest), OWN_VOICE) + signs
+    return max(take.unlike(kept, rest, ENOUGH - signs), OWN_VOICE) + signs
 
 
 def _may_repeat(take: Take, first: range, later: range) -> bool:

@@ -102,5 +102,5 @@ def _describe(take: Take, run: range, whole: Attempt, span_start: int, span_end:
 
 def _cut(take: Take, run: range) -> Cut:
     start, end = take.pieces[run.start, 0], take.pieces[run.stop - 1, 1]
-    what = f"'{heard.lower()}'" if (heard := take.heard(run)) else "a sound"
+    what = f"speech, heard as '{heard.lower()}'" if (heard := take.heard(run)) else "a sound"
     return Cut(int(start) * FRAME_HOP, int(end) * FRAME_HOP, what)

@@ -103,8 +103,8 @@ class Take:
         talking = (self.detected & (self.sound | masked)) | (self.sound & loud)
         return talking | (self.sound & np.isfinite(self.voices.semitones)) if voiced else talking
 
-    def unlike(self, one: range, other: range) -> float:
-        return self.voices.distance(self.sounding(one), self.sounding(other))
+    def unlike(self, one: range, other: range, of_interest: float = 0) -> float:
+        return self.voices.distance(self.sounding(one), self.sounding(other), of_interest)
 
     def warped(self, one: range, other: range) -> float:
         return self.voices.warped(self.sounding(one), self.sounding(other))

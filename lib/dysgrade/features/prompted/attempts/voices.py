@@ -21,7 +21,7 @@ SPECTRUM_RANGE_DB = 50.0
 FEWEST_FRAMES, MOST_FRAMES = 5, 400
 OWN_SEMITONES, MOST_SEMITONES, PITCH_WEIGHT = 2.0, 5.0, 0.035
 OCTAVE_SLIP = 1.5  # semitones: creak, and the tracker's errors, move one voice by an octave
-OWN_STATE_DISTANCE, STATE_WEIGHT = 0.55, 0.4
+OWN_STATE_DISTANCE, UNRELATED_STATES, STATE_WEIGHT = 0.55, 1.0, 0.4
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,12 @@ class Voices:
         """The encoder's, and zero where it did not listen."""
         return self.encode() if self.encode else None
 
-    def distance(self, one: np.ndarray, other: np.ndarray) -> float:
+    def distance(self, one: np.ndarray, other: np.ndarray, of_interest: float = 0) -> float:
         """About 0.8 between two sets of frames in one voice, and 0 where either has too few.
 
         Each frame of the shorter set is compared with its nearest in the longer, since means
-        differ as much with the words as with the voice.
+        differ as much with the words as with the voice. A distance that cannot reach the least
+        one `of_interest` is given without the states, which cost a pass of the encoder.
         """
         a, b = sorted((_thinned(one), _thinned(other)), key=len)
         if len(a) < FEWEST_FRAMES:
@@ -49,7 +50,10 @@ class Voices:
         x, y = self.cepstra[a], self.cepstra[b]
         spread = np.vstack([x - x.mean(axis=0), y - y.mean(axis=0)]).std(axis=0) + 1e-6
         timbre = np.sqrt(cdist(x / spread, y / spread, "sqeuclidean").min(axis=1).mean() / len(x.T))
-        return float(timbre + PITCH_WEIGHT * self._pitch(a, b) + STATE_WEIGHT * self._states(a, b))
+        plain = float(timbre + PITCH_WEIGHT * self._pitch(a, b))
+        if plain + STATE_WEIGHT * (UNRELATED_STATES - OWN_STATE_DISTANCE) < of_interest:
+            return plain
+        return plain + STATE_WEIGHT * self._states(a, b)
 
     def warped(self, one: np.ndarray, other: np.ndarray) -> float:
         """How far the encoder's states are from being the same sounds in the same order.

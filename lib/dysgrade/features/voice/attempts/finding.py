@@ -10,6 +10,7 @@ from dysgrade.audio.levels import noise_level
 from dysgrade.audio.spans import Segments, describe_spans
 from dysgrade.audio.timbre import vowel_fits
 from dysgrade.features.outcome import Cut
+from dysgrade.features.voice.attempts.subharmonics import is_the_voices_own
 from dysgrade.features.voice.attempts.trains import train_attempts
 from dysgrade.features.voice.attempts.vowels import LONGEST_BREAK, vowel_attempts
 from dysgrade.features.voice.contents import Lack, Other, TakeContents
@@ -58,7 +59,8 @@ def find_take(audio: np.ndarray, task: str) -> TakeContents:
     """The attempts at a task, and what else the recording holds. Poor speech is an attempt."""
     if len(audio) < SHORTEST or not np.ptp(audio):
         return TakeContents(((0, len(audio)),))
-    hum = find_hum(audio)
+    if (hum := find_hum(audio)) and is_the_voices_own(audio, hum):
+        hum = None
     hum_hz = hum.mains_hz if hum else 0
     removed_db = 10 * np.log10(audio.var())
     audio = without_hum(audio, hum) if hum else audio
