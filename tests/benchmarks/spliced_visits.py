@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.signal import fftconvolve
+from scipy.signal import fftconvolve, resample_poly
 
 from benchmarks.untidy_prompts import commands, load, room_noise, speechocean
 from dysgrade.audio.clip import SAMPLE_RATE, Clip
@@ -39,6 +39,11 @@ def spoken(path):
     return Clip(audio, known={"speech": speech(Clip(audio), 0.05)}).span()
 
 
+def another_take(audio):
+    """The corpora hold one take of each prompt. This one is slower, higher and a little slurred."""
+    return impair(resample_poly(audio, 19, 20), 0.3, np.random.default_rng(0), slowing=0.8)
+
+
 def spliced_visit(data, kind, number, severe, count=ITEMS):
     """A visit of patient `number`, where one item is skipped, one repeated and one put off to the
     end. The clinician says a sentence before most items. With "examples" it is two words instead,
@@ -63,8 +68,10 @@ def spliced_visit(data, kind, number, severe, count=ITEMS):
     skipped, repeated, late = (int(i) for i in rng.permutation(len(items))[:3])
     order = [i for i in range(len(items)) for _ in range(1 + (i == repeated)) if i != late] + [late]
     turns = []
-    for line in order:
+    for turn, line in enumerate(order):
         label, audio = items[line]
+        if line in order[turn + 1 :]:
+            audio = another_take(audio)
         if rng.random() < 0.8:
             chosen = rng.permutation(len(talk))[: 2 if kind == "examples" else 1]
             turns.append((None, np.concatenate([talk[i] for i in chosen])))

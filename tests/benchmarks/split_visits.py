@@ -21,7 +21,7 @@ from benchmarks.untidy_prompts import pvqd
 from dysgrade.audio.clip import SAMPLE_RATE
 
 TOLERANCE_S, TARGET = 0.3, 0.95
-FIRST_PATIENT = 8  # the settings were chosen on those before
+FIRST_PATIENT = 11  # the settings were chosen on some of those before
 
 
 def saved(folder, audio, protocol):
@@ -95,7 +95,7 @@ def real(options):
 
 def long(options):
     """One visit of twenty sentences, over and over."""
-    visit = spliced_visit(options.data, "sentences", FIRST_PATIENT + 1, 0, count=20)
+    visit = spliced_visit(options.data, "sentences", 9, 0, count=20)
     samples = round(options.minutes * 60 * SAMPLE_RATE)
     protocol = visit.protocol * -(-samples // len(visit.audio))
     path, listed, out = saved(options.out / "long", np.resize(visit.audio, samples), protocol)
@@ -114,7 +114,7 @@ def main():
     parser.add_argument("check", choices=checks)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--patients", type=int, default=3, help="of each kind of spliced visit")
+    parser.add_argument("--patients", type=int, default=4, help="of each kind of spliced visit")
     parser.add_argument("--minutes", type=float, default=10, help="of the long visit")
     options = parser.parse_args()
     return checks[options.check](options)

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
-from dysgrade.assess.splitting.letters import chains_of
+from dysgrade.assess.splitting.letters import chains_of, word_fits
 from dysgrade.assess.splitting.listening import MARGIN, Piece
-from dysgrade.assess.splitting.placing import attempts_in, counted_attempts
+from dysgrade.assess.splitting.placing import attempts_in, counted_attempts, first_reading
 from dysgrade.assess.splitting.protocol import Item
 from dysgrade.assess.splitting.search import Scene
+from dysgrade.assess.splitting.talkers import said_before
 from dysgrade.features.recognisers.ctc import Alphabet
 
 ALPHABET = Alphabet({x: i for i, x in enumerate(["<PAD>", "|", *string.ascii_uppercase])}, 0)
@@ -28,6 +29,9 @@ def counted(prompts, turns, seed=0):
     """The turns that count for each prompt. A turn is (who, text, whether it is recognised)."""
     rng, pieces, at = np.random.default_rng(seed), [], 0
     voices = {who: rng.normal(size=60) for who in ("patient", "clinician")}
+    sounds = {
+        text: np.random.default_rng(list(text.encode())).normal(size=60) for _, text, _ in turns
+    }
     for who, text, recognised in turns:
         frames = len(text) * (5 if recognised else 9)
         logits = np.zeros((frames + 2 * MARGIN, len(ALPHABET.ids)))
@@ -37,11 +41,13 @@ def counted(prompts, turns, seed=0):
         at += int(rng.integers(30, 60))
         voice = voices[who] + rng.normal(size=60)
         sound = (0, frames / 50, voice[0], voice[1:20], voice[20:], log_softmax(logits, axis=1))
-        pieces.append(Piece(at, at + frames, *sound, text * recognised, float(recognised)))
+        course = sounds[text] + np.random.default_rng(at).normal(size=60) / 2
+        pieces.append(Piece(at, at + frames, *sound, text * recognised, float(recognised), course))
         at += frames
     items = [Item(line, text) for line, text in enumerate(prompts, 1)]
     scene = Scene(items, pieces, [], dict(enumerate(prompts)), chains_of(prompts, ALPHABET, pieces))
-    return {item: list(a.pieces) for item, a in counted_attempts(attempts_in(scene)).items()}
+    attempts = attempts_in(scene, *first_reading(scene))
+    return {item: list(a.pieces) for item, a in counted_attempts(attempts).items()}
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -85,3 +91,31 @@ def test_other_speech_is_no_item():
 def test_a_remark_does_not_take_the_place_of_the_attempt_before_it():
     turns = [("patient", text, True) for text in ["WATER", "SORRY", "APPLE", "OKAY"]]
     assert counted(["WATER", "APPLE"], turns) == {0: [0], 1: [2]}
+
+
+@pytest.mark.parametrize("repeated", range(5))
+def test_a_repeat_that_is_not_recognised_is_told_by_its_sound(repeated):
+    words = ["BOAT", "FISH", "LAMP", "CORN", "DESK"]
+    turns = [("patient", text, False) for text in words[: repeated + 1] + words[repeated:]]
+    assert counted(words, turns) == {item: [item + (item >= repeated)] for item in range(5)}
+
+
+def test_a_word_that_suits_every_piece_does_not_attract_them_all():
+    shares = np.array([[0.98, 0.01, 0.01, 0], [0.6, 0.39, 0.01, 0], [0.6, 0.01, 0.39, 0], [0] * 4])
+    fits = word_fits(shares, np.ones(4, bool))
+    assert list(fits[:3].argmax(axis=1)) == [0, 1, 2]
+    assert not fits[3].any()  # a long piece
+    assert not fits[:, 3].any()  # a sentence
+
+
+def test_a_word_that_is_said_over_and_over_teaches_its_voice_once():
+    rng = np.random.default_rng(0)
+    prints = rng.normal(size=(3, 60))[[0, 1, 0, 2, 0]] + rng.normal(size=(5, 60)) / 3
+    pieces = [Piece(0, frames, 0, 0, 0, np.zeros(1)) for frames in (20, 20, 20, 20, 200)]
+    assert list(said_before(pieces, prints)) == [False, False, True, False, False]
+
+
+def test_a_word_that_is_asked_twice_is_no_repeat():
+    words = ["BOAT", "FISH", "LAMP", "CORN", "CORN"]
+    turns = [("patient", text, True) for text in words]
+    assert counted(words, turns) == {item: [item] for item in range(5)}

@@ -6,7 +6,8 @@ import soundfile
 from parselmouth.praat import call
 
 import dysgrade
-from benchmarks.spliced_visits import real_visit
+from benchmarks.spliced_visits import real_visit, spliced_visit
+from benchmarks.split_visits import outcomes
 from dysgrade.cli import main
 from in_git import seen_by_git
 from untidy_vowels import RATE, gap, held, noise, spoken, syllables, take
@@ -127,3 +128,12 @@ def test_trains_are_told_apart_by_their_consonants(real_data, base_checkpoint, v
     (tmp_path / "protocol.txt").write_text("[pa]\n[pataka]")
     dysgrade.split_visits(real_data / "assorted" / "pataka.mp3", "protocol.txt", "out", end=6)
     assert list(rows().task) == ["pataka"]
+
+
+def test_single_words_in_a_room_are_told_from_their_examples(real_data, base_checkpoint, tmp_path):
+    spliced = spliced_visit(real_data, "examples", 2, 0)
+    never_reached = "water apple table garden pencil window bath sheep chair knot dog ship bead"
+    spliced.protocol.extend(never_reached.split())
+    found = pd.DataFrame(outcomes(spliced, tmp_path))
+    assert found.right.equals(found.said)
+    assert not found.elsewhere.any()

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from dysgrade.assess.splitting.listening import Ear
 from dysgrade.assess.splitting.protocol import Item
-from dysgrade.audio.clip import Clip, Row
 from dysgrade.errors import some
+from dysgrade.features.encoders.devices import best_device, turn_on_device
 from dysgrade.features.encoders.matching import find_copy
-from dysgrade.features.encoders.states import encode, loaded_encoder
+from dysgrade.features.encoders.states import loaded_encoder
+from dysgrade.features.encoders.wav2vec2 import preparation
 from dysgrade.features.prompted.attempts.matching import letters_of
 from dysgrade.features.prompted.speech import PromptedSpeech
 from dysgrade.features.recognisers.ctc import Alphabet
@@ -56,9 +58,17 @@ def _ear(
             f"{found.source} is no recogniser, {DEAF}",
         )
 
-    def encoded(waves: Sequence[np.ndarray]) -> list[Row]:
-        clips = [Clip(w, known={"speech": {"tight_start": 0, "tight_end": len(w)}}) for w in waves]
-        return encode(clips, *weights, window_s=None, prompted=True, keep_frames=False)
+    prepare, encoder = preparation(found.folder), loaded_encoder(*weights)
+
+    @torch.inference_mode()
+    def hear(wave: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        assert encoder.head is not None
+        with turn_on_device():
+            layers, _ = encoder([torch.from_numpy(prepare(wave)).to(best_device())])
+            posteriors = encoder.head(layers[-1]).float().log_softmax(-1)
+            early = torch.stack(layers[: max(1, len(layers) // 3)]).float().mean(0)
+            middle = layers[len(layers) // 2 - 1].float()
+            return posteriors.cpu().numpy(), early.cpu().numpy(), middle.cpu().numpy()
 
     spoken = {
         index: spoken_form(item.text, language) for index, item in enumerate(items) if item.text
@@ -70,4 +80,4 @@ def _ear(
     }
     unspelled = [items[index].line for index in spoken if index not in prompts]
     reason = f"the recogniser cannot spell the items of line {some(unspelled)}. {WAY_ON}"
-    return Ear(encoded, alphabet), prompts, reason if unspelled else ""
+    return Ear(hear, alphabet), prompts, reason if unspelled else ""

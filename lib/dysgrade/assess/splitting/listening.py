@@ -5,29 +5,27 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from dysgrade.assess.splitting.cutting import samples_of, spans_of
-from dysgrade.audio.clip import Row
+from dysgrade.assess.splitting.cutting import BLOCK, samples_of, spans_of
 from dysgrade.audio.spectra import decibels
-from dysgrade.features.prompted.attempts.pieces import (
-    FRAME_S,
-    mel_frames,
-)
+from dysgrade.audio.suppression import noise_spectrum, without_room
+from dysgrade.features.encoders.states import FRAME_HOP
+from dysgrade.features.prompted.attempts.pieces import FRAME_S, mel_frames
 from dysgrade.features.prompted.attempts.voices import voices_of
 from dysgrade.features.recognisers.ctc import Alphabet
 from dysgrade.progress import progress
 
 MARGIN = 5  # frames, heard on both sides of a piece: half of the shortest pause
-PIECES_AT_ONCE = 16
+HEARD_ALONE, HEARD_TOGETHER = 100, 500  # frames: of a piece, and of a row of shorter ones
+COURSE_PARTS, FEWEST_COMPARED = 3, 4
 LEAST_VOICE_S, WHISPER_S, WHISPER_DB = 0.1, 0.3, 10.0
-
-Encode = Callable[[Sequence[np.ndarray]], list[Row]]
 
 
 @dataclass(frozen=True)
 class Ear:
-    """A recogniser: what it makes of some waves, and its letters."""
+    """A recogniser and its letters."""
 
-    encode: Encode
+    # For each frame of a wave: the log posteriors, and early and middle states.
+    hear: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
     alphabet: Alphabet
 
 
@@ -44,10 +42,15 @@ class Piece:
     log_posteriors: np.ndarray | None = field(default=None, repr=False)  # with the margins
     heard: str = ""
     clarity: float = 0.0  # the mean certainty of the heard letters
+    course: np.ndarray | None = field(default=None, repr=False)  # the states, part by part
 
     @property
     def seconds(self) -> float:
         return (self.end - self.start) * FRAME_S
+
+    @property
+    def is_short(self) -> bool:
+        return self.end - self.start < HEARD_ALONE
 
     @property
     def letters(self) -> int:
@@ -55,18 +58,54 @@ class Piece:
 
 
 def listen(audio: np.ndarray, ear: Ear | None, with_vowels: bool) -> list[Piece]:
-    """The speech, in order. Each is heard alone, so a loud voice does not drown a soft one."""
-    spans = spans_of(audio, with_vowels)
-    groups = [spans[at : at + PIECES_AT_ONCE] for at in range(0, len(spans), PIECES_AT_ONCE)]
-    pieces = []
-    for group in progress(groups, "listening", len(groups), "parts"):
-        own = [_piece(audio, start, end) for start, end in group]
-        if ear:
-            rows = ear.encode([samples_of(audio, start, end, MARGIN) for start, end in group])
-            own = [_heard(piece, row, ear.alphabet) for piece, row in zip(own, rows, strict=True)]
-        pieces += own
+    """The speech, in order."""
+    pieces = [_piece(audio, start, end) for start, end in spans_of(audio, with_vowels)]
+    if ear:
+        pieces = heard(audio, pieces, range(len(pieces)), ear)
     usual = np.median([piece.level for piece in pieces] or [0])
     return [piece for piece in pieces if _is_speech(piece, usual)]
+
+
+def heard(
+    audio: np.ndarray, pieces: Sequence[Piece], chosen: Sequence[int], ear: Ear
+) -> list[Piece]:
+    """All the pieces, with what the ear makes of the chosen ones when it hears no others."""
+    blocks = np.array_split(audio, len(audio) // FRAME_HOP // BLOCK + 1)
+    noises = [noise_spectrum(block) for block in blocks]
+    rows, result = _rows(pieces, chosen), list(pieces)
+    for row in progress(rows, "listening", len(rows), "parts"):
+        waves = [_wave(audio, pieces[index], noises) for index in row]
+        joints = np.cumsum([len(wave) for wave in waves[:-1]], dtype=int) // FRAME_HOP
+        parts = (np.split(frames, joints) for frames in ear.hear(np.concatenate(waves)))
+        for index, *own in zip(row, *parts, strict=True):
+            result[index] = _with_letters(pieces[index], ear.alphabet, *own)
+    return result
+
+
+def likeness_to_previous(pieces: Sequence[Piece], own: np.ndarray) -> np.ndarray:
+    """How like the last of the `own` pieces each short one sounds, which shows a repeat.
+
+    It is about 0 for two different words and 1 for the same, and NaN where it is not known.
+    """
+    likeness = np.full(len(pieces), np.nan)
+    known = [i for i in np.flatnonzero(own) if pieces[i].is_short and pieces[i].course is not None]
+    if len(known) >= FEWEST_COMPARED:
+        courses = np.array([pieces[index].course for index in known])
+        courses -= courses.mean(axis=0)
+        courses /= np.linalg.norm(courses, axis=1, keepdims=True) + 1e-12
+        # Taking out their mean makes a few pieces unlike each other.
+        likeness[known[1:]] = (courses[1:] * courses[:-1]).sum(axis=1) + 1 / (len(known) - 1)
+    return likeness
+
+
+def _rows(pieces: Sequence[Piece], chosen: Sequence[int]) -> list[list[int]]:
+    """The recogniser learnt on sentences, and makes out a word far better among others."""
+    short = np.array([index for index in chosen if pieces[index].is_short], dtype=int)
+    lengths = np.array([pieces[index].end - pieces[index].start + 2 * MARGIN for index in short])
+    middles = (np.cumsum(lengths) - lengths / 2) / max(1, lengths.sum())
+    places = np.floor(middles * np.ceil(lengths.sum() / HEARD_TOGETHER))
+    together = [short[places == place].tolist() for place in np.unique(places)]
+    return together + [[index] for index in chosen if not pieces[index].is_short]
 
 
 def _piece(audio: np.ndarray, start: int, end: int) -> Piece:
@@ -90,13 +129,24 @@ def _is_speech(piece: Piece, usual_level: float) -> bool:
     return bool(piece.letters or piece.voiced_s >= LEAST_VOICE_S or whispered)
 
 
-def _heard(piece: Piece, row: Row, alphabet: Alphabet) -> Piece:
-    posteriors = row["log_posteriors"]
+def _wave(audio: np.ndarray, piece: Piece, noises: Sequence[np.ndarray]) -> np.ndarray:
+    """What the ear is given. `noises` are the spectra of the recording's blocks."""
+    wave = samples_of(audio, piece.start, piece.end, MARGIN)
+    if not piece.is_short:  # a held vowel would be taken for its own echo
+        return wave
+    wave = without_room(wave, noises[piece.start * FRAME_HOP * len(noises) // len(audio)])
+    return wave / (wave.std() + 1e-12)  # so a loud voice does not drown a soft one
+
+
+def _with_letters(
+    piece: Piece, alphabet: Alphabet, posteriors: np.ndarray, early: np.ndarray, middle: np.ndarray
+) -> Piece:
     best = posteriors.argmax(axis=1)
     is_letter = np.isin(best, [index for token, index in alphabet.ids.items() if token.isalnum()])
     return replace(
         piece,
-        states=np.split(row["early"], 2)[0],  # the first layers' mean tells most of the voice
+        states=early.mean(axis=0),
+        course=np.hstack([part.mean(axis=0) for part in np.array_split(middle, COURSE_PARTS)]),
         log_posteriors=posteriors,
         heard=" ".join(alphabet.transcribe(best).split()),
         clarity=float(np.exp(posteriors[is_letter].max(axis=1)).mean()) if is_letter.any() else 0.0,

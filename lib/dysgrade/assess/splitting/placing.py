@@ -7,11 +7,11 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from dysgrade.assess.splitting.letters import chains_of
-from dysgrade.assess.splitting.listening import MARGIN, Ear, listen
+from dysgrade.assess.splitting.listening import MARGIN, Ear, Piece, heard, listen
 from dysgrade.assess.splitting.protocol import Item
-from dysgrade.assess.splitting.records import BY_ORDER, EARLIER, UNFINISHED, Mark
+from dysgrade.assess.splitting.records import BY_ORDER, EARLIER, OTHER_VOICE, UNFINISHED, Mark
 from dysgrade.assess.splitting.search import NEXT, Attempt, Scene, search
-from dysgrade.assess.splitting.talkers import FEWEST_EXAMPLES, two_voices, voice_prints
+from dysgrade.assess.splitting.talkers import FEWEST_EXAMPLES, said_before, two_voices, voice_prints
 from dysgrade.assess.splitting.tasks import tasks_in
 from dysgrade.audio.clip import SAMPLE_RATE
 from dysgrade.features.prompted.attempts.pieces import FRAME_S
@@ -22,7 +22,7 @@ USUAL_PACE, PACES = 7.0, (3.0, 16.0)  # letters a second
 SLOWER = (1.0, 0.75, 0.55)
 SPARE_SHARE = 0.4  # of a second voice's speech is no last attempt, or it is the patient's too
 KEPT_SHARE = 0.55  # of the items are still found in the patient's voice alone
-SURE_FIT = 6.0  # nats
+LEAST_FIT, SURE_FIT, SURE_VOICE = 1.0, 6.0, 6.0  # nats
 RECOGNISED, WELL_RECOGNISED = 45, 75  # % alike, between the prompt and what was heard
 
 
@@ -36,10 +36,20 @@ def place_items(
     pieces = listen(audio, ear, with_vowels=any(item.task in VOWELS for item in items))
     if not pieces:
         return []
-    chains = chains_of(list(prompts.values()), ear.alphabet, pieces) if ear and prompts else None
     sung = tasks_in(audio, pieces) if any(item.task for item in items) else []
-    scene = Scene(items, pieces, sung, prompts, chains)
-    attempts = attempts_in(scene)
+
+    def scene_of(pieces: Sequence[Piece]) -> Scene:
+        texts = list(prompts.values())
+        chains = chains_of(texts, ear.alphabet, pieces) if ear and texts else None
+        return Scene(items, pieces, sung, prompts, chains)
+
+    scene = scene_of(pieces)
+    odds, guess = first_reading(scene)
+    if ear and odds.any() and any(" " not in prompt for prompt in prompts.values()):
+        # A word is made out best among others in the same voice.
+        own = [i for i, piece in enumerate(pieces) if odds[i] > 0 and piece.is_short]
+        scene = scene_of(heard(audio, pieces, own, ear))
+    attempts = attempts_in(scene, odds, guess)
     counted, seconds = set(counted_attempts(attempts).values()), len(audio) / SAMPLE_RATE
     # Each gets a margin, but no more than half of the way to its neighbour.
     limits = [0, *((a.end + b.start) / 2 * FRAME_S for a, b in pairwise(attempts)), seconds]
@@ -48,25 +58,31 @@ def place_items(
             items[a.item],
             max(limits[index], (a.start - MARGIN) * FRAME_S),
             min(limits[index + 1], (a.end + MARGIN) * FRAME_S),
-            _doubt(scene, a) if a in counted else EARLIER,
+            _doubt(scene, odds, a) if a in counted else EARLIER,
         )
         for index, a in enumerate(attempts)
     ]
 
 
-def attempts_in(scene: Scene) -> list[Attempt]:
-    """A first search hears no voices and guesses the pace. The next ones learn both from it."""
+def first_reading(scene: Scene) -> tuple[np.ndarray, list[Attempt]]:
+    """Each piece's log odds of being the patient's, and the attempts at a guessed pace."""
     odds = np.zeros(len(scene.pieces))
     attempts = search(scene, odds, USUAL_PACE).attempts
+    return (odds, attempts) if scene.chains is None else _by_voice(scene, attempts)
+
+
+def attempts_in(scene: Scene, odds: np.ndarray, attempts: list[Attempt]) -> list[Attempt]:
+    """The attempts, given the `first_reading`, from which the pace is learnt."""
     if scene.chains is None:
         return attempts
-    odds, attempts = _by_voice(scene, attempts)
     # A pace that is too fast confirms itself, by taking parts of slow sentences for whole ones.
     pace = _pace(scene, attempts)
     readings = [search(scene, odds, pace * slower) for slower in SLOWER]
     kept: list[Attempt] = []
     for attempt in max(readings, key=lambda reading: reading.score).attempts:
         before = kept[-1] if kept and kept[-1].item == attempt.item else None
+        if attempt.item in scene.prompts and _voice(odds, attempt) < 0:
+            continue  # a missing item is better than the clinician's example
         if not _is_remark(scene, attempt, before, one_voice=not odds.any()):
             kept.append(attempt)
     return kept
@@ -104,18 +120,19 @@ def _by_voice(scene: Scene, attempts: list[Attempt]) -> tuple[np.ndarray, list[A
     telling = ~held & [p.letters > 0 or p.voiced_s >= p.seconds / 2 for p in scene.pieces]
     clarity = np.array([piece.clarity for piece in scene.pieces])
     hints = used, clarity > clarity.mean()
-    odds = two_voices(voice_prints(scene.pieces), telling, hints) * ~held
+    prints = voice_prints(scene.pieces)
+    # A word that is said over and over would pass for a voice of its own.
+    odds = two_voices(prints, telling & ~said_before(scene.pieces, prints), hints)
+    odds = (odds if odds.any() else two_voices(prints, telling, hints)) * ~held
     ways = [
         (way, search(scene, way, _pace(scene, attempts)).attempts)
         for way in (odds, -odds)
         if (other := telling & (way < 0)).any()
         and (other & ~used).sum() >= max(FEWEST_EXAMPLES, SPARE_SHARE * other.sum())
     ]
-    ways = [
-        way
-        for way in ways
-        if len(counted_attempts(way[1])) >= KEPT_SHARE * len(counted_attempts(attempts))
-    ]
+    # In a visit that was broken off, talk fills the remaining items, but fits them badly.
+    fitting = sum(a.fit > LEAST_FIT for a in counted_attempts(attempts).values())
+    ways = [way for way in ways if len(counted_attempts(way[1])) >= KEPT_SHARE * fitting]
     if len(ways) == 2 and _likeness(scene, *ways[0], ways[1][1]) < _likeness(
         scene, *ways[1], ways[0][1]
     ):
@@ -164,7 +181,14 @@ def _pace(scene: Scene, attempts: Sequence[Attempt]) -> float:
     return float(np.clip(np.median(paces or [USUAL_PACE]), *PACES))
 
 
-def _doubt(scene: Scene, attempt: Attempt) -> str:
+def _voice(odds: np.ndarray, attempt: Attempt) -> float:
+    """The log odds of its surest piece being the patient's. Infinite if none was judged."""
+    return max((odds[index] for index in attempt.pieces if odds[index]), default=np.inf)
+
+
+def _doubt(scene: Scene, odds: np.ndarray, attempt: Attempt) -> str:
+    if _voice(odds, attempt) < SURE_VOICE:
+        return OTHER_VOICE
     if not attempt.finished:
         return UNFINISHED
     return BY_ORDER if _recognised(scene, attempt) < RECOGNISED else ""

@@ -9,6 +9,7 @@ from dysgrade.errors import some
 EARLIER = "earlier attempt"
 UNFINISHED = "seems unfinished"
 BY_ORDER = "placed by its order, as little was recognised"
+OTHER_VOICE = "may be the clinician's voice"
 LABEL_WIDTH = 40
 
 
@@ -37,7 +38,7 @@ class SplitFile:
         lines = [f"{name}: {self.reason}"] if self.reason else []
         if absent:
             lines.append(f"{name}: not found: {some(absent, 20 if self.found else 3)}.")
-        for note in (UNFINISHED, BY_ORDER):
+        for note in (OTHER_VOICE, UNFINISHED, BY_ORDER):
             if own := [
                 f"{_short(m.item)} at {clock(m.start)}" for m in self.found if m.note == note
             ]:

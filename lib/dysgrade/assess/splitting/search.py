@@ -1,6 +1,7 @@
 """The likeliest way to deal a visit's pieces to the protocol's items, in one pass over them.
 
-It weighs the letters heard, the length, the pauses, the voice and the order, all in nats.
+It weighs the letters heard, the length, the pauses, the voice, the order and, of a single word,
+whether it sounds like the one before, all in nats.
 """
 
 from collections import defaultdict
@@ -12,16 +13,18 @@ import numpy as np
 from rapidfuzz import fuzz, process
 from scipy.special import expit
 
-from dysgrade.assess.splitting.letters import Chains, advance
-from dysgrade.assess.splitting.listening import Piece
+from dysgrade.assess.splitting.letters import Chains, advance, word_fits
+from dysgrade.assess.splitting.listening import Piece, likeness_to_previous
 from dysgrade.assess.splitting.protocol import Item
 from dysgrade.assess.splitting.tasks import Sung
 from dysgrade.features.prompted.attempts.pieces import FRAME_S
 
 NEVER = -1e9
 # What an item earns for coming next, after one skipped, once more, and anywhere else.
-NEXT, SKIP, AGAIN, JUMP = 3.0, 0.5, 1.0, -2.0
+NEXT, SKIP, AGAIN, JUMP = 3.0, 0.8, 1.0, -1.0
 CUED, CUE_LIKENESS = 3.0, 80  # after the clinician has said it, this many % alike
+ALIKE, PER_LIKENESS, REPEAT_NATS = 0.45, 8.0, (-2.0, 3.0)  # for a word said once more
+GUESSED_CUE = 0.7  # the weight of a lone word that was not heard exactly
 LATER = 0.01  # of equal ways, the one with its repeats first wins, so the last attempts count
 PER_SECOND = 0.8  # of speech that an item explains
 UNFINISHED, UNFINISHED_LETTERS = -9.0, 8
@@ -74,12 +77,15 @@ def search(scene: Scene, odds: np.ndarray, pace: float) -> Reading:
     fits, finished = np.zeros((len(pieces), count), np.float32), np.ones((len(pieces), count), bool)
     reader = _Reader(scene, scene.chains, pace) if scene.chains else None
     held: dict[tuple[int, int], Sung] = {}
+    hints, repeats = _word_hints(scene, odds)
     for at, piece in enumerate(pieces):
-        entries[at], earlier[at] = _entries(best, at / len(pieces))
+        again = AGAIN + repeats[at] - LATER * at / len(pieces)
+        entries[at], earlier[at] = _entries(best, again)
+        entries[at] += hints[at]
         exits, origins = np.full(count, NEVER), np.zeros(count, int)
         if reader:
             own = list(scene.prompts)
-            cued = CUED * _said(scene, pieces[at - 1]) if at and odds[at - 1] < 0 else 0
+            cued = CUED * _said(scene, at - 1) if at and odds[at - 1] < 0 else 0
             reader.enter(at, entries[at, own] + edges[at] + cued, pauses[at])
             exits[own], origins[own], finished[at, own] = reader.hear(piece, odds[at])
             exits += edges[at + 1]
@@ -104,21 +110,42 @@ def search(scene: Scene, odds: np.ndarray, pace: float) -> Reading:
     return Reading(attempts[::-1], float(best.max()))
 
 
-def _entries(best: np.ndarray, lateness: float) -> tuple[np.ndarray, np.ndarray]:
+def _entries(best: np.ndarray, again: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The best score with which each item can begin, and the item before it; -1 for none."""
     items = np.arange(len(best) - 1)
     jump = np.full(len(items), best.max() + JUMP - np.log(len(items)) / 2)
     skip = np.append(NEVER, best[:-2]) + SKIP
-    ways = np.array([best[:-1] + NEXT, skip, best[1:] + AGAIN - LATER * lateness, jump])
+    ways = np.array([best[:-1] + NEXT, skip, best[1:] + again, jump])
     before = np.array([items - 1, items - 2, items, np.full(len(items), best.argmax() - 1)])
     return ways.max(axis=0), before[ways.argmax(axis=0), items]
 
 
-def _said(scene: Scene, piece: Piece) -> np.ndarray:
-    """Which prompts the piece holds."""
+def _word_hints(scene: Scene, odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(pieces, items): what a piece earns as this word and no other, and as its repeat."""
+    hints = np.zeros((len(scene.pieces), len(scene.items)))
+    if scene.chains is None:
+        return hints, hints
+    spoken = np.ones(len(scene.pieces), bool)  # the syllables of a train are no repeated word
+    for sung in scene.sung:
+        if any(score > 0 for _, score in _task_scores(scene, sung, odds)):
+            spoken[sung.pieces] = False
+    own = spoken & (odds >= 0)
+    fits = word_fits(scene.chains.words, own) * spoken[:, None]
+    hints[:, list(scene.prompts)] = np.minimum(fits, fits * expit(odds + TRUST)[:, None])
+    texts = [scene.prompts.get(item, " ") for item in range(len(scene.items) + 1)]
+    asked_once = [" " not in text and text != following for text, following in pairwise(texts)]
+    alike = np.nan_to_num(likeness_to_previous(scene.pieces, own) - ALIKE)
+    return hints, np.outer(np.clip(PER_LIKENESS * alike, *REPEAT_NATS), asked_once)
+
+
+def _said(scene: Scene, at: int) -> np.ndarray:
+    """How surely the piece holds each prompt."""
+    assert scene.chains is not None
+    piece = scene.pieces[at]
     prompts = [f" {prompt} " for prompt in scene.prompts.values()]
     alike = process.cdist([f" {piece.heard} "], prompts, scorer=fuzz.partial_ratio)[0]
-    return (alike >= CUE_LIKENESS) & (np.char.str_len(prompts) <= 2 * len(piece.heard) + 2)
+    held = (alike >= CUE_LIKENESS) & (np.char.str_len(prompts) <= 2 * len(piece.heard) + 2)
+    return np.maximum(held, GUESSED_CUE * scene.chains.words[at] * (" " not in piece.heard))
 
 
 def _task_scores(scene: Scene, sung: Sung, odds: np.ndarray) -> list[tuple[int, float]]:

@@ -12,6 +12,7 @@ PENALTY = 0.5
 PITCH_WEIGHT, TIMBRE_WEIGHT, LEVEL_WEIGHT = 0.25, 0.8, 0.15  # beside the encoder's states
 LEAST_SPREAD, LEAST_SEPARATION = 0.35, 3.0
 MOST_NATS = 8.0
+TWINS = 0.65  # the cosine between the prints of one word, said twice in one voice
 
 
 def voice_prints(pieces: Sequence[Piece]) -> np.ndarray:
@@ -27,6 +28,15 @@ def voice_prints(pieces: Sequence[Piece]) -> np.ndarray:
     return np.hstack(
         [w * (x - x.mean(0)) / (x.std(0) + 1e-6) / np.sqrt(x.shape[1]) for x, w in blocks]
     )
+
+
+def said_before(pieces: Sequence[Piece], prints: np.ndarray) -> np.ndarray:
+    """Which short pieces sound just like an earlier one, as a clinician's every "next" does."""
+    short = np.flatnonzero([piece.is_short for piece in pieces])
+    unit = prints[short] / (np.linalg.norm(prints[short], axis=1, keepdims=True) + 1e-12)
+    twins = np.zeros(len(pieces), bool)
+    twins[short] = [(unit[:at] @ own > TWINS).any() for at, own in enumerate(unit)]
+    return twins
 
 
 def two_voices(prints: np.ndarray, telling: np.ndarray, hints: Sequence[np.ndarray]) -> np.ndarray:
