@@ -88,7 +88,7 @@ def likeness_to_previous(pieces: Sequence[Piece], own: np.ndarray) -> np.ndarray
     It is about 0 for two different words and 1 for the same, and NaN where it is not known.
     """
     likeness = np.full(len(pieces), np.nan)
-    known = [i for i in np.flatnonzero(own) if pieces[i].is_short and pieces[i].course is not None]
+    known = [i for i, p in enumerate(pieces) if own[i] and p.is_short and p.course is not None]
     if len(known) >= FEWEST_COMPARED:
         courses = np.array([pieces[index].course for index in known])
         courses -= courses.mean(axis=0)
