@@ -5,7 +5,10 @@
 
 Audio is mixed to mono and resampled to 16 kHz. A recording that is unreadable, empty or silent is
 excluded and counted. Silero's voice activity detector gives prompted speech a tight and a wide
-span. It discards sustained vowels, so vowels and syllable trains are found by their level. The
+span. It discards sustained vowels, so vowels and syllable trains are found by their level. Unless a
+study keeps the whole span, only the speaker's attempt is measured: cues, earlier tries and other
+sounds are cut, a take with no attempt is left out, and an abandoned one counts as the speaker's
+worst. Poor fit to the prompt is never by itself a reason to cut or leave out. The
 _segmental_ tracks are MFCCs with their deltas, three formants and the harmonics-to-noise ratio;
 the _suprasegmental_ tracks are F0, voicing and intensity. All share one time grid, and an undefined
 value is masked.
@@ -18,7 +21,8 @@ margin and entropy, rates of each kind of error, and a match that forgives spell
 restores the original's fixed window, these features come from the whole span with no padding, so a
 recording's features do not depend on its batch. Where controls say the same prompts, each feature
 also has a _control reference_: its z-score against the controls' mean for that prompt. Controls
-are never graded.
+are never graded. A study that names a Whisper checkpoint gets its states too, and the probability
+of each of the prompt's tokens, whose mean is the _fit_. The published systems never use these.
 
 #place-blocks(content.front_end)
 
@@ -75,7 +79,8 @@ are computed on the pooled held-out predictions of a repeat, then averaged over 
 models may run fewer repeats, and a paired difference uses only those that both models have. Results
 per speaker and per utterance never share a column. Macro metrics average over the classes present,
 and AUROC is one class against the rest. Pearson's $r$ compares a model's score, or else its
-expected class index, with the listeners' score, or else the class index. A dash marks an undefined
+expected class index, with the listeners' score, or else the class index. Where the scores of a fold's
+training speakers fall as the classes rise, the index is counted from the other end. A dash marks an undefined
 or missing value. A model that learns nothing predicts its training mean, which moves against the
 held-out speakers. Its pooled $r$ is then negative, down to $-1$ with leave-one-out, and so a
 difference in $r$ from such a baseline overstates the gain. Leave-one-out studies therefore compare
@@ -87,7 +92,10 @@ resamples of the speakers, each with all of their recordings. A paired differenc
 resample to both models.
 
 The *audit* runs the same folds on what should not predict the class: the non-speech parts, the
-noise level, the codec and sample rate, and age and sex. Each is judged against its own permutation
-null, with Holm's correction. Speaking rate is a fair baseline and not a fault. The session model
+noise level, the codec and sample rate, age and sex, and any site. Each is judged against its own permutation
+null, with Holm's correction. One that hardly varies, that few speakers have, or whose best possible
+result would not be significant cannot be tested, and is not ruled out. Speaking rate is a fair
+baseline and not a fault. So is the _distance from the controls_: that of a recording's encoded frames,
+after time warping, from those of controls who say the same prompt. The session model
 and dysgrade get a p-value by repeating the whole nested procedure with labels shuffled between
 speakers. The fusion and Hyb-DysNet get one permuted run and no p-value.

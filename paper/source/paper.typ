@@ -5,7 +5,7 @@
 
 #let studies = content.studies
 #let recorded = studies.filter(study => not study.synthetic)
-#let not-run = (aaf: "UA-Speech", hyb_dysnet: "SAND").pairs().filter(((system, _)) => {
+#let not-run = content.published_corpora.pairs().filter(((system, _)) => {
   recorded.all(study => study.published != system)
 }).map(((_, corpus)) => corpus)
 
