@@ -38,7 +38,7 @@ data-%: $(READY) ## data-minsk or data-speechocean: build a public corpus under 
 	@$(DYSGRADE) fetch $*
 
 test: $(READY) ## run the tests
-	.venv/bin/python -m pytest
+	OMP_NUM_THREADS=1 .venv/bin/python -m pytest --numprocesses 2 --dist loadfile
 
 bench: $(READY) ## time this package beside its baselines (DATA= real recordings, CASES=)
 	-@.venv/bin/python -m pip install --quiet --no-deps --requirement tests/benchmarks/requirements.txt

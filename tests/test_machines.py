@@ -56,7 +56,7 @@ WORKERS = """if True:
 """
 GENERATOR = """if True:
     import pathlib
-    from dysgrade.corpora.demo_words import DemoWords, generate_demo_words
+    from dysgrade.corpora.synthetic.demo_words import DemoWords, generate_demo_words
     generate_demo_words(DemoWords(prompts=765), pathlib.Path("begun"))
 """
 

@@ -153,8 +153,8 @@ def test_many_parts_take_one_decoding_until_the_file_changes(file, monkeypatch):
 
 def test_a_long_visit_is_read_in_bounded_memory(tmp_path, monkeypatch):
     monkeypatch.setattr("dysgrade.audio.decoding.MOST_BYTES_IN_MEMORY", 2**20)
-    for module in ("audio", "decoding"):
-        monkeypatch.setattr(f"dysgrade.features.{module}.BLOCK_FRAMES", 2**13)
+    for module in ("sound", "decoding"):
+        monkeypatch.setattr(f"dysgrade.audio.{module}.BLOCK_FRAMES", 2**13)
     monkeypatch.setattr("dysgrade.audio.sound.LONGEST_S", 10)
     samples, path = np.tile(VOICE, 60), tmp_path / "visit.wav"
     soundfile.write(path, np.c_[samples, -0.8 * samples], 48_000, "ULAW")

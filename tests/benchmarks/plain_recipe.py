@@ -103,7 +103,9 @@ class PlainRecipe:
         best = log_posteriors.argmax(-1)
         tokens = {index: token for token, index in self.vocabulary.items()}
         heard = "".join(tokens[i] for i in best.unique_consecutive().tolist() if i)
-        heard = heard.replace("|", " ").strip().upper()
+        for token, letters in {"<s>": "", "</s>": "", "<unk>": "?", "|": " "}.items():
+            heard = heard.replace(token, letters)
+        heard = heard.strip().upper()
         nll = torch.nn.functional.ctc_loss(
             log_posteriors[:, None], target, [frames], [len(reference)], 0, "sum", True
         ).item()

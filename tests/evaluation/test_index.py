@@ -11,7 +11,7 @@ from dysgrade.models.aaf_lite import fusion
 from dysgrade.models.catalogue import METHODS
 from dysgrade.models.hyb_dysnet import method as hyb
 from dysgrade.models.network.entries import ENTRIES
-from dysgrade.models.predictors import PREDICTORS, Warping
+from dysgrade.models.predictors import PREDICTORS, Site, Warping
 
 RESULTS = Path(__file__).parents[2] / "results"
 
@@ -30,7 +30,7 @@ def test_released_tables_get_the_entries_that_their_models_write_now(tmp_path):
     released = ("majority", "session_nested", "fusion", "two_ridge", "corpus_features", "dysgrade")
     entries = [
         *(METHODS[name].entry for name in released),
-        *(each.entry for each in PREDICTORS if each is not Warping),
+        *(each.entry for each in PREDICTORS if each not in (Site, Warping)),
         *ENTRIES.values(),
         *(fusion.CHOSEN_SUBSET, fusion.CHOSEN_BRANCH, fusion.WHOLE.permuted()),
         *(subset, subset.without_reference(), fusion.WHOLE.without_reference()),
