@@ -23,6 +23,17 @@ class Transcript:
     by_word: bool = False  # nothing is transcribed, and a letter has its word's score
 
 
+@dataclass(frozen=True)
+class Word:
+    """One word of a take's prompt."""
+
+    word: str
+    start: float  # seconds into the recording; NaN where it was not placed
+    end: float
+    score: float
+    marked: bool  # as poorly said
+
+
 @dataclass(frozen=True, eq=False)
 class Spectrogram:
     darkness: np.ndarray  # (frequency from 0 to 8 kHz, time), from 0 to 255
@@ -49,6 +60,7 @@ class Take:
     measures: Mapping[str, float] = field(default_factory=dict)
     tiers: Mapping[str, Intervals] = field(default_factory=dict)
     transcript: Transcript | None = None
+    words: tuple[Word, ...] = ()
     flags: tuple[str, ...] = ()  # what deserves a second look
     # From the model, where it grades take by take.
     distance: float = nan  # from the training speech, as a share of the limit

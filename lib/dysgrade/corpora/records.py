@@ -25,6 +25,8 @@ class Recording:
     end: float = nan
     score: float = nan  # a rating of this very recording, where listeners gave one
     take: str = ""  # shared by simultaneous recordings from several microphones
+    visit: str = ""  # the name of its `Visit`
+    language: str = ""  # where its own row states one
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Visit:
     age: float = nan
     recordings: tuple[Recording, ...] = ()
     site: str = ""  # where it was recorded; empty: not known
+    name: str = ""  # an ISO date or a name; empty where the corpus has no visits
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from dysgrade.features.catalogue import PROMPTED
 from dysgrade.features.feature_set import FeatureSet, Reader
 from dysgrade.features.outcome import Outcome
+from dysgrade.features.prompted.measures import of_recordings, of_speakers
 from dysgrade.features.prompted.timing import timing_table
-from dysgrade.features.recognisers.columns import WHISPER_SCORES
 from dysgrade.features.speech import Speech
 from dysgrade.studies.settings import EncoderPass
 
@@ -128,15 +127,11 @@ class PromptedSpeech(Speech):
         return pd.concat([*core, *measures, tempo.add_prefix("measures:timing."), *hidden], axis=1)
 
     def recording_measures(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
-        """The measures that a person reads. Each is from the first recogniser that gave it."""
-        scores = self.recogniser_scores(read).values()
-        table = pd.concat([*scores, timing_table(self, recordings, read)], axis=1)
-        shown = [key for key in PROMPTED if key in table or key not in WHISPER_SCORES.columns]
-        factors = [100 if PROMPTED[key].unit == "%" else 1 for key in shown]
-        return table.loc[:, ~table.columns.duplicated()].reindex(columns=shown) * factors
+        """The measures that a person reads, a row per recording."""
+        return of_recordings(self, recordings, read)
 
     def speaker_measures(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
-        return self.recording_measures(recordings, read).groupby(recordings.speaker).mean()
+        return of_speakers(self, recordings, read)
 
     def rate(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
         rates = np.log(timing_table(self, recordings, read)[["speaking_rate"]])
