@@ -3,8 +3,9 @@ import parselmouth
 import pytest
 from parselmouth.praat import call
 
-from dysgrade.assess.kinds.prompts import letter_tiers
 from dysgrade.assess.report.textgrid import file_names, textgrid
+from dysgrade.assess.words.hearing import hear
+from dysgrade.assess.words.placing import scored_words, word_tiers
 
 
 def read_by_praat(text, folder, tier):
@@ -21,7 +22,10 @@ def read_by_praat(text, folder, tier):
 
 def test_letters_last_until_the_next_symbol(tmp_path):
     frames = np.array([(0, 1), (5, 6), (10, 12), (20, 25)])
-    text = textgrid(letter_tiers("ДА I", frames, 0.5), 10, 2)
+    row = {"prompt": "ДА I", "letter_frames": frames, "letter_scores": np.array([1, 1, 1, 0])}
+    heard = hear("Да, I", "ru", "ДА I", None, row, None)
+    text = textgrid(word_tiers(heard, scored_words(heard, 0.5), 0.5), 10, 2)
+    assert read_by_praat(text, tmp_path, 3)[-2] == (10.9, 11, "I")
     words = [(10, 10.5, ""), (10.5, 10.7, "ДА"), (10.7, 10.9, ""), (10.9, 11, "I"), (11, 12, "")]
     assert read_by_praat(text, tmp_path, 1) == words
     assert read_by_praat(text, tmp_path, 2)[1:3] == [(10.5, 10.6, "Д"), (10.6, 10.7, "А")]  # noqa: RUF001

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
 from dysgrade.assess.kinds.kind import Kind, table_of
-from dysgrade.assess.records import Intervals, Take, Transcript
+from dysgrade.assess.records import Take, Transcript
+from dysgrade.assess.words.hearing import Heard, heard_words
+from dysgrade.assess.words.placing import scored_words, word_tiers
 from dysgrade.audio.clip import Row
 from dysgrade.features.feature_set import Reader
 from dysgrade.features.outcome import graded_takes
@@ -19,7 +20,6 @@ from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.studies.languages import MANY_LANGUAGES
 from dysgrade.studies.settings import EncoderPass
 
-FRAME_S = 0.02  # of the encoder
 # Ordinary speech has 10 to 15 letters a second.
 LONG_SPEECH_S, SLOWEST_LETTERS_PER_S = 2.0, 4.0
 SPARE_LETTERS = 10  # that may be heard beyond twice the prompt's
@@ -86,6 +86,8 @@ class Prompts(Kind[PromptedSpeech]):
     def _describe(self, takes: Sequence[Take], read: Reader) -> list[Take]:
         table = self.speech.recording_measures(table_of(takes), read)
         measures = [dict(zip(table.columns, values, strict=True)) for values in table.to_numpy()]
+        texts, tried = [t.recording.text for t in takes], [t.outcome.attempted for t in takes]
+        takes = list(map(_with_words, takes, heard_words(self.speech, texts, tried, read)))
         return list(map(self._with_transcript, takes, measures, self._recognised(len(takes), read)))
 
     def _recognised(self, count: int, read: Reader) -> list[Row]:
@@ -97,38 +99,20 @@ class Prompts(Kind[PromptedSpeech]):
         return (scored or passes or [[{"heard": "", "reason": reason}] * count])[0]
 
     def _with_transcript(self, take: Take, measures: dict[str, float], recognised: Row) -> Take:
-        transcript, tiers = Transcript(recognised["heard"], recognised["reason"]), take.tiers
+        by_word = len(recognised.get("word_scores", ())) > 0
+        letters = tuple((c, float(not w.marked)) for w in take.words for c in f" {w.word}")[1:]
+        transcript = Transcript(recognised["heard"], recognised["reason"], letters, by_word)
         language = self.speech.study.language
         prompt = recognised.get("prompt") or spoken_form(take.recording.text, language)
-        if len(recognised.get("word_scores", ())):
-            words = prompt.split()
-            times = (take.speech_start_s + FRAME_S * recognised["word_frames"]).tolist()
-            said = [(a, b, word) for (a, b), word in zip(times, words, strict=True) if a < b]
-            tiers = {**tiers, "words": said} if len(said) == len(words) else tiers
-            scored = zip(words, recognised["word_scores"], strict=True)
-            letters = tuple((letter, score) for word, score in scored for letter in f" {word}")[1:]
-            transcript = replace(transcript, letters=letters, by_word=True)
-        elif not transcript.unscored:
-            aligned = letter_tiers(prompt, recognised["letter_frames"], take.speech_start_s)
-            tiers = {**tiers, **aligned}
-            letters = tuple(zip(prompt, recognised["letter_scores"], strict=True))
-            transcript = replace(transcript, letters=letters)
-        voiced = bool(tiers["speech"] or measures["cer"] <= RECOGNISED_ERRORS)
-        take = replace(take, measures=measures, transcript=transcript, tiers=tiers, voiced=voiced)
+        voiced = bool(take.tiers["speech"] or measures["cer"] <= RECOGNISED_ERRORS)
+        take = replace(take, measures=measures, transcript=transcript, voiced=voiced)
         return replace(take, flags=(*take.flags, *_doubts(take, transcript, len(prompt))))
 
 
-def letter_tiers(prompt: str, frames: np.ndarray, start_s: float) -> dict[str, Intervals]:
-    """The tiers of words and letters. CTC gives spikes, so each lasts until the next begins."""
-    if not frames.any():  # no alignment was possible
-        return {}
-    edges = start_s + FRAME_S * np.append(frames[:, 0], frames[-1, 1])
-    letters = list(zip(edges[:-1].tolist(), edges[1:].tolist(), prompt, strict=True))
-    runs = [list(run) for is_gap, run in groupby(letters, lambda x: x[2] == " ") if not is_gap]
-    return {
-        "words": [(run[0][0], run[-1][1], "".join(x[2] for x in run)) for run in runs],
-        "letters": [letter for run in runs for letter in run],
-    }
+def _with_words(take: Take, heard: Sequence[Heard]) -> Take:
+    words = scored_words(heard, take.speech_start_s)
+    tiers = {**take.tiers, **word_tiers(heard, words, take.speech_start_s)}
+    return replace(take, words=words, tiers=tiers)
 
 
 def _doubts(take: Take, transcript: Transcript, letters: int) -> Iterator[str]:
@@ -141,7 +125,7 @@ def _doubts(take: Take, transcript: Transcript, letters: int) -> Iterator[str]:
         yield "far longer than its prompt: someone else may be talking"
     if transcript.unscored:
         yield transcript.unscored
-    elif "words" not in take.tiers and not take.outcome.abandoned:
+    elif "words" not in take.tiers and take.outcome.attempted is None:
         yield "too short to hold its prompt"
 
 

@@ -1,0 +1,1 @@
+"""Each word of a prompt: where it was said, and how well."""

@@ -1,0 +1,62 @@
+"""A prompt's words as they are written, and which spoken words each of them became."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from dysgrade.features.recognisers.prompts import spoken_form
+
+
+def written(text: str) -> list[str]:
+    """The words that Whisper scores, as they were typed. Spaces alone divide them."""
+    from dysgrade.features.recognisers.whisper_prompts import written_words  # imports transformers
+
+    found = []
+    for typed in text.split():
+        for plain in written_words(typed, ""):
+            start = typed.lower().find(plain.lower())  # fails where the typography was changed
+            found.append(typed[start : start + len(plain)] if start >= 0 else plain)
+    return found
+
+
+def spoken_ranges(words: Sequence[str], reading: Sequence[str], language: str) -> list[range]:
+    """For each written word, the spoken words of this reading that say it.
+
+    "21" or "well-known" has several, and a sign that was not read out has none.
+    """
+    alone = [spoken_form(word, language).split() for word in words]
+    expected = [spoken for each in alone for spoken in each]
+    if not expected:
+        return [range(0)] * len(words)
+    source = np.repeat(np.arange(len(words)), list(map(len, alone)))
+    owners = np.zeros(len(reading), dtype=int)
+    edits = Levenshtein.opcodes(expected, reading)
+    # Further spoken words come from a neighbour that was read another way, or is not spelled out.
+    doubt = np.array([bool(re.search(r"[\d\W]", word)) for word in words], dtype=int)
+    for tag, first, last, _, _ in edits:
+        doubt[source[first:last]] += 2 * (tag == "replace")
+    for tag, first, last, start, end in edits:
+        if tag == "insert":
+            neighbours = source[max(first - 1, 0) : first + 1][::-1]
+            owners[start:end] = neighbours[doubt[neighbours].argmax()]
+        elif tag != "delete":
+            owners[start:end] = source[first:last]
+    edges = np.searchsorted(owners, np.arange(len(words) + 1)).tolist()
+    ranges = list(map(range, edges, edges[1:]))
+    # Words that changed places, as in "$5 million", share what was said.
+    return [
+        range(max(own.start - 1, 0), max(own.start, 1)) if expects and not own else own
+        for own, expects in zip(ranges, alone, strict=True)
+    ]
+
+
+def tried_range(reading: Sequence[str], attempted: str | None) -> range:
+    """The spoken words that were attempted: all of them, the first few or the last few."""
+    if attempted is None:
+        return range(len(reading))
+    tried = attempted.split()
+    count = min(len(tried), len(reading))
+    ends = range(count), range(len(reading) - count, len(reading))
+    return min(ends, key=lambda end: Levenshtein.distance(reading[end.start : end.stop], tried))
