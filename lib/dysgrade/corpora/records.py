@@ -39,19 +39,20 @@ class Visit:
     recordings: tuple[Recording, ...] = ()
     site: str = ""  # where it was recorded; empty: not known
     name: str = ""  # an ISO date or a name; empty where the corpus has no visits
+    date: str = ""  # ISO, where its name or a column beside it gives one
 
 
 @dataclass(frozen=True)
 class Speaker:
     speaker: str
-    visits: tuple[Visit, ...] = (Visit(),)
+    visits: tuple[Visit, ...] = (Visit(),)  # the earliest first
     control: bool = False  # a reference; never trained on or tested
     sex: str = ""  # "f", "m" or empty
     split: str = ""  # "train", "validation" or "test", where the corpus has an official split
 
     @property
     def visit(self) -> Visit:
-        """Their one visit. No reader gives a speaker several."""
+        """Their one visit, in a corpus that gives nobody several."""
         (visit,) = self.visits
         return visit
 
@@ -65,6 +66,7 @@ class Exclusion:
     path: Path
     reason: str  # holds no absolute path
     speaker: str = ""
+    visit: str = ""
 
 
 @dataclass(frozen=True)
@@ -88,17 +90,30 @@ class Corpus:
 def with_recordings(
     speakers: Iterable[Speaker], recordings: Iterable[Recording]
 ) -> tuple[Speaker, ...]:
-    """The speakers, each with just their own of these recordings in their one visit."""
+    """The speakers, each visit with just its own of these recordings."""
     speakers = tuple(speakers)
-    own: dict[str, list[Recording]] = {speaker.speaker: [] for speaker in speakers}
+    own: dict[tuple[str, str], list[Recording]] = {
+        (speaker.speaker, visit.name): [] for speaker in speakers for visit in speaker.visits
+    }
     for recording in recordings:
-        own[recording.speaker].append(recording)
-    return tuple(s.with_visit(recordings=tuple(own[s.speaker])) for s in speakers)
+        own[recording.speaker, recording.visit].append(recording)
+
+    def filled(speaker: Speaker) -> tuple[Visit, ...]:
+        return tuple(
+            replace(v, recordings=tuple(own[speaker.speaker, v.name])) for v in speaker.visits
+        )
+
+    return tuple(replace(speaker, visits=filled(speaker)) for speaker in speakers)
 
 
-def speaker_row(speaker: Speaker) -> dict[str, Any]:
-    """A speaker joined with their one visit, as a row of a table of speakers."""
-    visit = speaker.visit
+def visit_title(speaker: str, visit: str) -> str:
+    """A speaker at a visit, as messages name them."""
+    return f"{speaker} ({visit})" if visit else speaker
+
+
+def speaker_row(speaker: Speaker, visit: Visit | None = None) -> dict[str, Any]:
+    """A speaker joined with a visit, by default their only one, as a row of a table."""
+    visit = visit or speaker.visit
     return {
         "speaker": speaker.speaker,
         "label": visit.label,

@@ -9,6 +9,7 @@ from itertools import zip_longest
 # "diagnosis" is seldom what is graded.
 _PEOPLE = ("speaker", "spk", "patient", "participant", "subject", "talker")
 _FILES = ("file", "audio", "wav", "audio file", "wav file", "sound file")
+_OCCASIONS, _DATED = ("visit", "session"), ("{} date", "date of {}")
 SYNONYMS = {
     "path": [f"{file}{end}" for file in _FILES for end in ("", "name", "path")],
     "speaker": [f"{who}{end}" for who in _PEOPLE for end in ("", "id", "code", "no", "number")],
@@ -22,6 +23,10 @@ SYNONYMS = {
     "age": [],
     "sex": ["gender"],
     "site": ["centre", "center", "clinic", "hospital", "site id", "site name", "study site"],
+    "visit": ["session", "time point"]
+    + [f"{name} {end}" for name in _OCCASIONS for end in ("id", "name", "no", "number")],
+    "date": [form.format(name) for name in (*_OCCASIONS, "recording") for form in _DATED],
+    "language": ["lang"],
 }
 _TIME_UNITS = ("s", "sec", "secs", "seconds", "ms", "min", "mmss", "hhmmss")
 UNITS = {
@@ -39,7 +44,8 @@ _MEANINGS = {
     for joint in (("", "in") if unit else ("",))
 }
 _HEADER_WORDS = {"id", "code", "name", "group", "diagnosis", *_MEANINGS}
-_HEADER_WORDS -= {"site", *SYNONYMS["site"]}  # titles and cells say "Clinic" as often
+# Titles and cells say "Clinic", "Date" and "Visit 2" as often.
+_HEADER_WORDS -= {"site", *SYNONYMS["site"], "date", *_OCCASIONS}
 
 
 def meaning_of(header: str) -> tuple[str, str]:

@@ -38,7 +38,7 @@ def read_table(path: Path, required: Sequence[str], sheet: str | None = None) ->
 
 
 def read_tables(
-    path: Path,
+    source: Path | pd.DataFrame,
     required: Sequence[str],
     sheet: str | None = None,
     meaning: Callable[[str], str] = str,
@@ -50,6 +50,7 @@ def read_tables(
     `source`, `sheet` (empty for a text file), `other_sheets` (the visible ones that hold anything)
     and `hidden_sheets`.
     """
+    path = Path("The DataFrame") if isinstance(source, pd.DataFrame) else source
     wanted = {_header(name) for name in required}
     seen: list[list[str]] = []
 
@@ -72,7 +73,9 @@ def read_tables(
 
     visible: dict[str, list[Row]] = {}
     hidden: list[str] = []
-    if _is_workbook(path):
+    if isinstance(source, pd.DataFrame):
+        found = [t for t in [table_in(_frame_rows(source), "")] if t is not None]
+    elif _is_workbook(path):
         visible, hidden = _sheets(path, sheet)
         found = [t for name, rows in visible.items() if (t := table_in(rows, name)) is not None]
     else:
@@ -198,6 +201,15 @@ def _sheets(path: Path, name: str | None) -> tuple[dict[str, list[Row]], list[st
     if named := {s.name: s.rows() for s in sheets if _header(s.name) == _header(name)}:
         return named, []
     raise UserError(f"{path} has no sheet '{name}', only {some(s.name for s in sheets)}.")
+
+
+def _frame_rows(frame: pd.DataFrame) -> Iterator[Row]:
+    """Numbered as the lines of its CSV file would be. A named index is a column."""
+    named = [name for name in frame.index.names if name and name not in frame]
+    frame = frame.reset_index(named) if named else frame
+    yield 1, [str(name) for name in frame.columns]
+    for line, cells in enumerate(frame.astype(object).where(frame.notna(), "").to_numpy(), 2):
+        yield line, [str(int(c) if isinstance(c, float) and c.is_integer() else c) for c in cells]
 
 
 def _delimited(path: Path) -> Iterator[Iterator[Row]]:

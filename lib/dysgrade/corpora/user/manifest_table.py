@@ -7,9 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from dysgrade.corpora.folders import casefolded
-from dysgrade.corpora.sheets.cells import YES_NO
+from dysgrade.corpora.sheets.cells import YES_NO, texts
 from dysgrade.corpora.sheets.headers import SYNONYMS, meaning_of
 from dysgrade.corpora.sheets.tables import NO_VALUE, NUMBER, is_missing, read_tables
+from dysgrade.corpora.sheets.visit_names import visit_names
 from dysgrade.errors import UserError, some
 
 CONTROL_SHEET = re.compile(r"(healthy )?controls?( group)?|healthy|hc", re.IGNORECASE)
@@ -17,20 +18,22 @@ CONTROL_SHEET = re.compile(r"(healthy )?controls?( group)?|healthy|hc", re.IGNOR
 EXPORTED_GAPS = ("NA", "NaN", "NULL")
 
 
-def read_manifest_table(path: Path) -> tuple[pd.DataFrame, list[str]]:
+def read_manifest_table(source: Path | pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """The rows of every visible sheet with a path and a speaker, and notes on how they were read.
 
-    A cell that says "no value" is emptied.
+    A cell that says "no value" is emptied. Dates are in ISO form, and name the visits that have
+    no other name.
     """
-    sheets = read_tables(path, ("path", "speaker"), meaning=lambda name: meaning_of(name)[0])
+    sheets = read_tables(source, ("path", "speaker"), meaning=lambda name: meaning_of(name)[0])
     notes = [note for sheet in sheets for note in _name_columns(sheet)]
     notes += _mark_controls(sheets) + _sheet_notes(sheets)
     table = _joined(sheets)
     if table.empty:
-        raise UserError(f"{path} has a header and no rows.")
+        raise UserError(f"{table.attrs['source']} has a header and no rows.")
     if unused := [column for column in table if column not in SYNONYMS]:
         notes.append(f"Columns that are not used: {some(unused, 10)}.")
     _check_speakers(table)
+    _name_visits(table)
     return table, list(dict.fromkeys(notes + _empty_gaps(table)))
 
 
@@ -109,7 +112,7 @@ def _joined(sheets: list[pd.DataFrame]) -> pd.DataFrame:
         sheet.set_axis([f"{line} of '{sheet.attrs['sheet']}'" for line in sheet.index])
         for sheet in sheets
     ).fillna("")
-    table.attrs["source"] = sheets[0].attrs["source"]
+    table.attrs = {name: sheets[0].attrs[name] for name in ("source", "sheet")}
     return table
 
 
@@ -131,6 +134,14 @@ def _check_speakers(table: pd.DataFrame) -> None:
             f"{table.attrs['source']}, line {some(nameless)}: no speaker{only}. "
             "Name one on every row."
         )
+
+
+def _name_visits(table: pd.DataFrame) -> None:
+    for column in (name for name in ("visit", "date") if name in table):
+        table[column] = visit_names(table, column)
+    if "date" in table:
+        pairs = zip(texts(table, "visit"), table["date"], strict=True)
+        table["visit"] = [name or day for name, day in pairs]
 
 
 def _parts(path: str) -> list[str]:
