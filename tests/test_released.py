@@ -76,8 +76,14 @@ def test_a_run_recomputes_the_stores_and_keeps_the_frozen_file(folder):
 def test_the_model_grades_as_it_did(folder):
     names = ["S1", "S4"]
     paths = [folder / f"corpus/{name}.wav" for name in names]
-    found = dysgrade.assess_files(paths, dysgrade.load_model(MODEL), task="a", speaker=names)
-    now, then = found.speakers.set_index("speaker"), ASSESSED.loc[names]
+    model, then = dysgrade.load_model(MODEL), ASSESSED.loc[names]
+    found = dysgrade.assess_files(paths, model, task="a", speaker=names).speakers
+    assert found.score.tolist() == pytest.approx(then.score.tolist(), abs=1e-3)
+    # Its audit, of six speakers, gave p = 0.35.
+    assert (found.grade == "").all() and found.reason.str.contains("from chance").all()
+
+    proven = model.model_copy(update={"findings": ()})
+    now = dysgrade.assess_files(paths, proven, task="a", speaker=names).speakers
     assert now.grade.tolist() == then.grade.tolist() == ["healthy", "impaired"]
     for column in ("score", "score_low", "score_high", "p_impaired"):
         assert now[column].tolist() == pytest.approx(then[column].tolist(), abs=1e-3)

@@ -1,5 +1,6 @@
 """Gather the assessed speakers into tables, ranges and their agreement with the manifest."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -7,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from dysgrade.assess.records import AssessedSpeaker, Take
+from dysgrade.assess.records import AssessedSpeaker, AssessedVisit, Take
 from dysgrade.assess.report.assessment import Assessment, trained_on
-from dysgrade.assess.report.tables import recording_table, speaker_table
+from dysgrade.assess.report.tables import recording_table, speaker_table, word_table
 from dysgrade.audio.clip import SAMPLE_RATE
 from dysgrade.corpora.records import Corpus, Recording
 from dysgrade.features.catalogue import PROMPTED, SHOWN, band_in_units, in_units
@@ -23,29 +24,67 @@ def assemble(
 ) -> Assessment:
     """The assessment of these speakers, which also lists what the corpus's reader left out."""
     described = model.model_dump(mode="json", exclude={"grader", "regions"}) if model else None
-    takes = [take for speaker in speakers for take in speaker.takes]
-    takes += [Take(Recording("", e.path, e.speaker), e.reason) for e in corpus.exclusions]
-    takes = [_relative(take, corpus.root) for take in takes]
+    excluded = defaultdict(list)
+    for each in corpus.exclusions:
+        row = Recording("", each.path, each.speaker, visit=getattr(each, "visit", ""))
+        excluded[row.speaker, row.visit].append(Take(row, each.reason))
+    speakers = [_completed(speaker, corpus.root, excluded) for speaker in speakers]
+    visits = [visit for speaker in speakers for visit in speaker.visits]
+    takes = [take for visit in visits for take in visit.takes]
+    takes += [_relative(take, corpus.root) for rest in excluded.values() for take in rest]
 
-    shown = [key for key in SHOWN if any(key in speaker.measures for speaker in speakers)]
+    shown = [key for key in SHOWN if any(key in visit.measures for visit in visits)]
     classes = model.labels.classes if model else ()
     table = speaker_table(speakers, shown, classes, trained_on(described))
     of_takes = [key for key in (*PROMPTED, *MEASURES) if any(key in t.measures for t in takes)]
     listed = recording_table(takes, of_takes, trained_on(described))
 
-    ranges, notes = _ranges(table.loc[table.control, [*shown, "score"]], model)
+    ranges, notes = _ranges(_controls(speakers, shown), model)
     if narrow := sum(take.rate_hz < SAMPLE_RATE for take in takes):
         notes.append(f"{narrow} recordings are sampled under 16 kHz. Compare only like with like.")
     return Assessment(
-        speakers=in_units(table, listed),
+        speakers=table,
         recordings=listed,
+        words=word_table(takes),
         ranges=ranges,
         agreement=_agreement(table, model) if model else None,
         notes=(*corpus.notes, *notes),
         model=described,
         measures={key: asdict(SHOWN[key]) for key in shown},
         takes=tuple(takes),
+        people=tuple(speakers),
     )
+
+
+def _completed(
+    speaker: AssessedSpeaker, root: Path, excluded: dict[tuple[str, str], list[Take]]
+) -> AssessedSpeaker:
+    """Each visit gains its values in units, and its rows that are taken out of `excluded`."""
+    visits = []
+    for visit in speaker.visits:
+        takes = [*visit.takes, *excluded.pop((speaker.speaker.speaker, visit.visit.name), [])]
+        listed = tuple(_relative(take, root) for take in takes)
+        visits.append(replace(visit, takes=listed, values=_in_units(visit)))
+    return replace(speaker, visits=tuple(visits))
+
+
+def _in_units(visit: AssessedVisit) -> dict[str, float]:
+    if not visit.measures:
+        return {}
+    takes = recording_table(visit.counted, list(MEASURES), "").assign(speaker="")
+    row = in_units(pd.DataFrame([{**visit.measures, "speaker": ""}]), takes).drop(columns="speaker")
+    return {str(key): float(value) for key, value in row.iloc[0].dropna().items()}
+
+
+def _controls(speakers: Sequence[AssessedSpeaker], shown: Sequence[str]) -> pd.DataFrame:
+    """A row for each control, who counts once however many visits they have."""
+    rows = [
+        {**visit.measures, "score": visit.verdict.grade.score, "speaker": each.speaker.speaker}
+        for each in speakers
+        if each.speaker.control
+        for visit in each.visits
+    ]
+    return pd.DataFrame(rows, columns=["speaker", *shown, "score"]).groupby("speaker").mean()
 
 
 def _relative(take: Take, root: Path) -> Take:

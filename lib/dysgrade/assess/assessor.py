@@ -2,17 +2,18 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
 from dysgrade.assess.assembling import assemble
 from dysgrade.assess.loading import load_model
-from dysgrade.assess.measuring import assess_speaker
-from dysgrade.assess.planning import Plan, plans_for
-from dysgrade.assess.records import AssessedSpeaker
+from dysgrade.assess.measuring import assess_visit
+from dysgrade.assess.planning import Plan, plans_for, with_languages
+from dysgrade.assess.records import AssessedSpeaker, AssessedVisit
 from dysgrade.assess.report.assessment import Assessment, spectrograms_for
 from dysgrade.assess.sources import Decoder, Location, from_arrays, from_files
-from dysgrade.corpora.records import Corpus
+from dysgrade.corpora.records import Corpus, Visit
 from dysgrade.corpora.user.new_speakers import Each
 from dysgrade.features.encoders.devices import using_device
 from dysgrade.models.dysgrade.model_file import Model
@@ -69,10 +70,17 @@ class Assessor:
     def _assess(self, corpus: Corpus, decode: Decoder, language: str | None) -> Assessment:
         usual = self.model.features.language if self.model else DEFAULT_LANGUAGE
         language = language_of(language or corpus.language or usual)
+        people = sorted(corpus.speakers, key=lambda s: (s.control, s.speaker))
+        visits = [[with_languages(v, language, self.model) for v in s.visits] for s in people]
+        recordings = (r for own in visits for visit, _ in own for r in visit.recordings)
         with using_device(self._device):
-            plans = plans_for(corpus.recordings, self.model, language, self._checkpoint)
+            plans = plans_for(recordings, self.model, self._checkpoint)
             self._hold_encoders(plans)
-            speakers = list(self._speakers(corpus, decode, plans, language))
+            done = progress(
+                self._visits(visits, decode, plans), "assessing", sum(map(len, visits)), "visits"
+            )
+            found = iter(list(done))
+        speakers = [AssessedSpeaker(s, tuple(islice(found, len(s.visits)))) for s in people]
         return assemble(corpus, speakers, self.model)
 
     def _hold_encoders(self, plans: Sequence[Plan]) -> None:
@@ -87,13 +95,14 @@ class Assessor:
                 encoder = load(found.folder, found.revision, each.precision)
                 self._encoders[speech.name, each.name] = encoder
 
-    def _speakers(
-        self, corpus: Corpus, decode: Decoder, plans: Sequence[Plan], language: str
-    ) -> Iterator[AssessedSpeaker]:
-        people = sorted(corpus.speakers, key=lambda s: (s.control, s.speaker))
-        for position, speaker in enumerate(progress(people, "assessing", len(people), "speakers")):
-            own, room = speaker.visit.recordings, spectrograms_for(position, len(people))
-            yield assess_speaker(speaker, own, decode, plans, self.model, language, room)
+    def _visits(
+        self, people: Sequence[Sequence[tuple[Visit, str]]], decode: Decoder, plans: Sequence[Plan]
+    ) -> Iterator[AssessedVisit]:
+        """`people` have visits, each with its language. Only the latest visit is drawn."""
+        for position, own in enumerate(people):
+            for number, (visit, language) in enumerate(own, 1):
+                room = spectrograms_for(position, len(people)) * (number == len(own))
+                yield assess_visit(visit, decode, plans, self.model, language, room)
 
 
 # The functions below keep their last assessor, so that the next call finds its encoders loaded.

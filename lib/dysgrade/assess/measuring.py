@@ -1,4 +1,4 @@
-"""One speaker, from their recordings to their measures and their grade."""
+"""One visit, from its recordings to its measures and its grade."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,13 +6,13 @@ from typing import Any
 
 from dysgrade.assess.kinds.kind import Kind, table_of
 from dysgrade.assess.planning import Plan
-from dysgrade.assess.records import AssessedSpeaker, Take, Transcript, Verdict
+from dysgrade.assess.records import AssessedVisit, Take, Transcript, Verdict
 from dysgrade.assess.refusals import judge, unfit_takes
 from dysgrade.assess.report.spectrogram import spectrogram_of
 from dysgrade.assess.sources import Decoder
 from dysgrade.audio.clip import SAMPLE_RATE, Clip
 from dysgrade.audio.sound import UnusableAudio, clip_of
-from dysgrade.corpora.records import Recording, Speaker
+from dysgrade.corpora.records import Recording, Visit
 from dysgrade.errors import some
 from dysgrade.features.feature_set import Reader
 from dysgrade.features.in_memory import Measurements
@@ -24,26 +24,34 @@ QUOTED_WORDS = 5
 Clips = Mapping[str, Clip]  # by the recording's ID
 
 
-def assess_speaker(
-    speaker: Speaker,
-    recordings: Sequence[Recording],
+def assess_visit(
+    visit: Visit,
     decode: Decoder,
     plans: Sequence[Plan],
     model: Model | None,
     language: str,
     most_spectrograms: int,
-) -> AssessedSpeaker:
-    """The speaker's takes, measures and verdict. `recordings` are in the manifest's order."""
-    takes, clips = _decode(recordings, decode, plans)
+) -> AssessedVisit:
+    """The visit's takes, measures and verdict.
+
+    Each take is measured in its own language. Languages are never averaged, so the visit's
+    measures and verdict are those of `language`.
+    """
+    takes, clips = _decode(visit.recordings, decode, plans)
     measures: dict[str, float] = {}
-    verdict = None
+    verdict, notes = None, []
     for plan in plans:
         own = [take for take in takes.values() if not take.reason and plan.covers(take.recording)]
         if not own:
             continue
         measured, read = _measure(plan.kind, own, clips)
         takes |= _by_id(measured)
-        if kept := [take for take in measured if not take.reason]:
+        if plan.language != language:
+            notes.append(
+                f"The prompts in '{plan.language}' ({len(own)}) are measured one by one, and do "
+                f"not count in the visit's measures, which are in '{language}'."
+            )
+        elif kept := [take for take in measured if not take.reason]:
             speech, table = plan.kind.speech, table_of(kept)
             measures.update(speech.speaker_measures(table, read).iloc[0])
             if plan.model and not unfit_takes(plan.model, language, kept):
@@ -51,7 +59,7 @@ def assess_speaker(
                 takes |= _by_id(judged)
     listed = _with_spectrograms([takes[name] for name in sorted(takes)], clips, most_spectrograms)
     verdict = verdict or Verdict(reason=unfit_takes(model, language, listed))
-    return AssessedSpeaker(speaker, listed, measures, verdict)
+    return AssessedVisit(visit, listed, measures, verdict, language, notes=tuple(notes))
 
 
 def _decode(

@@ -1,43 +1,62 @@
 """Choose how each kind of speech is measured: only what the report shows and the grade reads."""
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from dysgrade.assess.kinds.catalogue import ASSESSED_KINDS
 from dysgrade.assess.kinds.kind import Kind
-from dysgrade.corpora.records import Recording
+from dysgrade.corpora.records import Recording, Visit
 from dysgrade.features.encoders.matching import find_copy
 from dysgrade.features.kinds import kind_of
 from dysgrade.models.dysgrade.model_file import Model
+from dysgrade.studies.languages import language_of
 from dysgrade.studies.loading import load_study
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How one kind of speech is measured."""
+    """How one kind of speech is measured in one language."""
 
     kind: Kind[Any]
     model: Model | None  # where it can grade this kind, in this language
 
+    @property
+    def language(self) -> str:
+        return str(self.kind.speech.study.language)
+
     def covers(self, recording: Recording) -> bool:
-        """Whether the recording is of this kind."""
-        return kind_of(recording.text, recording.task) is self.kind.speech_type
+        """Whether the recording is of this kind and in this language."""
+        same_kind = kind_of(recording.text, recording.task) is self.kind.speech_type
+        return same_kind and recording.language == self.language
+
+
+def with_languages(visit: Visit, usual: str, model: Model | None) -> tuple[Visit, str]:
+    """The visit with a language for each recording, and the language that it is judged in.
+
+    That is the model's if any prompt is in it, and else the commonest. Vowels and trains take it
+    too, since they are measured together.
+    """
+    stated = {language_of(r.language) for r in visit.recordings if r.language}
+    usual = min(stated) if len(stated) == 1 and not any(r.text for r in visit.recordings) else usual
+    own = {r.recording: language_of(r.language or usual) for r in visit.recordings if r.text}
+    counts, known = Counter(own.values()), model.features.language if model else ""
+    main = max(counts, key=lambda name: (name == known, counts[name]), default=usual)
+    recordings = (replace(r, language=own.get(r.recording, main)) for r in visit.recordings)
+    return replace(visit, recordings=tuple(recordings)), main
 
 
 def plans_for(
-    recordings: Iterable[Recording],
-    model: Model | None,
-    language: str,
-    checkpoint: str | Path | None,
+    recordings: Iterable[Recording], model: Model | None, checkpoint: str | Path | None
 ) -> list[Plan]:
-    """A plan for each kind of speech among the recordings."""
-    names = {kind.name for r in recordings if (kind := kind_of(r.text, r.task))}
+    """A plan for each kind of speech and language among the recordings."""
+    wanted = {(kind.name, r.language) for r in recordings if (kind := kind_of(r.text, r.task))}
     models: dict[str, Model] = {model.features.speech: model} if model else {}
     return [
         _plan(ASSESSED_KINDS[name], models.get(name), language, checkpoint)
-        for name in sorted(names)
+        for name, language in sorted(wanted)
     ]
 
 
@@ -50,7 +69,8 @@ def _plan(
     encoders = tuple(
         encoder
         for index, encoder in enumerate(study.encoders)
-        if (index == 0 and "hidden" in blocks) or kind.recognises(encoder, language)
+        # A later Whisper's states are the block "whisper" only while an encoder stands before it.
+        if (index == 0 and blocks & {"hidden", "whisper"}) or kind.recognises(encoder, language)
     )
     acoustics = tuple(blocks.intersection(study.acoustics) | {"voice"})
     changes = {"language": language, "acoustics": acoustics, "encoders": encoders}

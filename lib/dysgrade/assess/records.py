@@ -1,12 +1,12 @@
-"""What `assess` knows of a take and of a speaker. Each step gives new records."""
+"""What `assess` knows of a take, a visit and a speaker. Each step gives new records."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from math import nan
+from math import isnan, nan
 
 import numpy as np
 
-from dysgrade.corpora.records import Recording, Speaker
+from dysgrade.corpora.records import Recording, Speaker, Visit
 from dysgrade.features.outcome import Outcome
 
 # Start and end in seconds into the recording, and a label.
@@ -71,14 +71,27 @@ class Take:
     def speech_s(self) -> float:
         return self.speech_end_s - self.speech_start_s
 
+    @property
+    def offset_s(self) -> float:
+        """Where the recording starts in its file."""
+        return 0.0 if isnan(self.recording.start) else self.recording.start
+
 
 @dataclass(frozen=True)
 class Grade:
-    name: str = ""  # of a class; empty, like all the rest, where there is no grade
-    score: float = nan
+    name: str = ""  # of the median class; empty where there is no grade
+    score: float = nan  # a model that is not told from chance gives this and its interval alone
     low: float = nan
     high: float = nan
     probabilities: Mapping[str, float] = field(default_factory=dict)  # by class
+    classes: tuple[str, ...] = ()  # those that the interval reaches, in the model's order
+
+    @property
+    def in_words(self) -> str:
+        """The class, or those that the interval spans."""
+        if len(self.classes) > 2:
+            return f"{self.classes[0]} to {self.classes[-1]}"
+        return " or ".join(self.classes)
 
 
 @dataclass(frozen=True)
@@ -89,8 +102,26 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class AssessedSpeaker:
-    speaker: Speaker
+class AssessedVisit:
+    visit: Visit
     takes: tuple[Take, ...]  # sorted by ID, with those that are left out
     measures: Mapping[str, float]  # skewed ones are logarithms
     verdict: Verdict
+    language: str  # of the prompts that `measures` and `verdict` rest on
+    values: Mapping[str, float] = field(default_factory=dict)  # the defined measures, in units
+    notes: tuple[str, ...] = ()
+
+    @property
+    def counted(self) -> list[Take]:
+        """The takes that `measures` rest on."""
+        return [
+            take
+            for take in self.takes
+            if not take.reason and (take.recording.task or take.recording.language == self.language)
+        ]
+
+
+@dataclass(frozen=True)
+class AssessedSpeaker:
+    speaker: Speaker
+    visits: tuple[AssessedVisit, ...]  # the earliest first

@@ -1,5 +1,6 @@
-"""A new speaker's grade, or the reason that there is none."""
+"""A visit's grade, or the reason that there is none."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from dysgrade.assess.kinds.catalogue import ASSESSED_KINDS
 from dysgrade.assess.kinds.kind import Kind, named
 from dysgrade.assess.records import Grade, Take, Verdict
+from dysgrade.evaluation.audit import ALPHA
 from dysgrade.features.outcome import MOSTLY_ABANDONED
 from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.models.dysgrade.training_region import TrainingRegion
@@ -16,10 +18,13 @@ from dysgrade.models.dysgrade.training_region import TrainingRegion
 # Speech is far outside when its distance exceeds the training data's median by this many times
 # the step to their 95th percentile, and is at least this multiple of that median.
 STEPS, LEAST_MULTIPLE = 3.0, 1.5
+NOT_BEYOND_CHANCE = re.compile(
+    "dysgrade (is not shown to do better than|cannot be tested against) chance"
+)
 
 
 def unfit_takes(model: Model | None, language: str, takes: Sequence[Take]) -> str:
-    """Why none of a speaker's takes can be put to the model, or ""."""
+    """Why none of a visit's takes can be put to the model, or ""."""
     tasks = {take.recording.task for take in takes if not take.reason}
     if not tasks:
         causes = sorted({take.reason.partition(":")[0] for take in takes}) or ["missing"]
@@ -37,7 +42,7 @@ def unfit_takes(model: Model | None, language: str, takes: Sequence[Take]) -> st
 def judge(
     model: Model, kind: Kind[Any], features: pd.DataFrame, takes: Sequence[Take]
 ) -> tuple[Verdict, list[Take]]:
-    """The verdict on one speaker, and their takes with any distance and score of their own.
+    """The verdict on one visit, and its takes with any distance and score of their own.
 
     `features` are the design of these takes.
     """
@@ -58,9 +63,17 @@ def judge(
     scored = kind.with_scores(placed, scores)
     finished = [take for take in graded if not take.outcome.abandoned]
     notes = (*_wider_interval(model, finished), *kind.notes(model, graded))
-    return Verdict(
-        _grade(model, features.iloc[rows], len(rows) - len(graded) + len(finished)), notes=notes
-    ), scored
+    grade = _grade(model, features.iloc[rows], len(rows) - len(graded) + len(finished))
+    if reason := chance_level(model):
+        return Verdict(Grade("", grade.score, grade.low, grade.high), reason), scored
+    return Verdict(grade, notes=notes), scored
+
+
+def chance_level(model: Model) -> str:
+    """Why the model may grade nobody, or "". A file without `chance_p` says it in its findings."""
+    p = getattr(model, "chance_p", None)
+    doubted = any(map(NOT_BEYOND_CHANCE.match, model.findings)) if p is None else p > ALPHA
+    return "the model's own audit cannot tell it from chance" if doubted else ""
 
 
 def strangeness(model: Model, features: pd.DataFrame) -> np.ndarray:
@@ -77,12 +90,14 @@ def _limit(region: TrainingRegion) -> float:
 def _grade(model: Model, features: pd.DataFrame, finished: int) -> Grade:
     grades = model.grader.predict(features.mean().to_frame().T, np.array([finished]))
     classes = model.labels.classes
+    ends = model.grader.decide(np.concatenate([grades.low, grades.high]))
     return Grade(
         name=classes[grades.decision[0]],
         score=grades.score[0],
         low=grades.low[0],
         high=grades.high[0],
         probabilities=dict(zip(classes, grades.probabilities[0], strict=True)),
+        classes=classes[ends.min() : ends.max() + 1],
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from dysgrade.assess.records import Take
+from dysgrade.assess.records import AssessedSpeaker, Take
 from dysgrade.errors import some
 from dysgrade.evaluation.titles import METRIC_TITLES
 
@@ -20,6 +20,7 @@ MOST_DETAILED, MOST_SPECTROGRAMS, MOST_SPECTROGRAMS_EACH = 60, 120, 12
 class Assessment:
     speakers: pd.DataFrame
     recordings: pd.DataFrame = field(repr=False)
+    words: pd.DataFrame = field(repr=False)
     # Columns: group, rank (-1 for controls), measure, speakers, low, mean and high.
     ranges: pd.DataFrame = field(repr=False)
     agreement: dict[str, Any] | None
@@ -27,6 +28,7 @@ class Assessment:
     model: dict[str, Any] | None = field(repr=False)  # model.json, without its weights
     measures: dict[str, dict[str, Any]] = field(repr=False)  # name, unit and group, by column
     takes: tuple[Take, ...] = field(repr=False)  # one for each row of `recordings`
+    people: tuple[AssessedSpeaker, ...] = field(repr=False)
 
 
 def trained_on(model: dict[str, Any] | None) -> str:

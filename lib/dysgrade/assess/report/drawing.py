@@ -59,7 +59,7 @@ def drawn(take: Take, spectrogram: Spectrogram) -> dict[str, Any]:
     picture = io.BytesIO()
     Image.fromarray(255 - spectrogram.darkness[::-1]).save(picture, "JPEG", quality=JPEG_QUALITY)
     first, seconds = spectrogram.start_s, spectrogram.seconds
-    offset = float(np.nan_to_num(take.recording.start))
+    offset = take.offset_s
 
     def place(time: float) -> float:
         return round(min(100, max(0, 100 * (time - first) / seconds)), 1)

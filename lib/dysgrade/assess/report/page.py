@@ -25,7 +25,7 @@ def page(assessment: Assessment) -> str:
     speakers = assessment.speakers.to_dict("records")
     takes, ranges = defaultdict(list), defaultdict(list)
     for take in assessment.takes:
-        takes[take.recording.speaker].append(take)
+        takes[take.recording.speaker, take.recording.visit].append(take)
     for spread in assessment.ranges.to_dict("records"):
         ranges[spread["measure"]].append(spread | {"colour": _colour(spread["rank"])})
     detailed = speakers[:MOST_DETAILED]
@@ -47,7 +47,13 @@ def page(assessment: Assessment) -> str:
         speakers=speakers,
         overview=list(assessment.measures.items())[:4],
         sections=[
-            _section(speaker, takes[speaker["speaker"]], assessment.measures, ranges, most)
+            _section(
+                speaker,
+                takes[speaker["speaker"], speaker["visit"]],
+                assessment.measures,
+                ranges,
+                most,
+            )
             for speaker in detailed
         ],
         pitch_axis=PITCH_AXIS_HZ,

@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from dysgrade.assess.records import AssessedSpeaker, Take
-from dysgrade.corpora.records import speaker_row
+from dysgrade.assess.records import AssessedSpeaker, AssessedVisit, Take
+from dysgrade.corpora.records import Speaker
 
 Rows = Sequence[dict[str, Any]]
 TEXT = (
-    "recording", "speaker", "path", "text", "task", "heard", "flags", "grade", "label", "reason",
-    "notes", "trained_on",
+    "recording", "speaker", "visit", "path", "text", "task", "language", "heard", "flags", "grade",
+    "grade_range", "label", "reason", "notes", "trained_on",
 )  # fmt: skip
 
 
@@ -21,10 +21,10 @@ def speaker_table(
     classes: Sequence[str],
     trained_on: str,
 ) -> pd.DataFrame:
-    """The table of speakers.csv, with skewed measures still as logarithms."""
+    """The table of speakers.csv: a row for each visit."""
     return _table(
-        [_assessed_row(speaker) | {"trained_on": trained_on} for speaker in speakers],
-        ["speaker", "grade", "score", "score_low", "score_high", *measures],
+        [_visit_row(s.speaker, v) | {"trained_on": trained_on} for s in speakers for v in s.visits],
+        ["speaker", "grade", "score", "score_low", "score_high", "grade_range", "visit", *measures],
         [f"p_{name}" for name in classes],
         ["recordings", "label", "given_score", "control", "reason", "notes", "trained_on"],
     )
@@ -37,25 +37,41 @@ def recording_table(
     return _table(
         [_take_row(take) | {"trained_on": trained_on} for take in takes],
         ["recording", "speaker", "path", "start", "end", "text", "task", "heard", "score"],
-        ["rate_hz", "duration_s", "speech_start_s", "speech_end_s", "snr_db", *measures],
-        ["distance", "flags", "reason", "trained_on"],
+        ["visit", "language", "rate_hz", "duration_s", "speech_start_s", "speech_end_s", "snr_db"],
+        [*measures, "distance", "flags", "reason", "trained_on"],
     )
 
 
-def _assessed_row(assessed: AssessedSpeaker) -> dict[str, Any]:
+def word_table(takes: Sequence[Take]) -> pd.DataFrame:
+    """The table of words.csv. Times count from the start of the file, as in the TextGrids."""
+    rows = [
+        vars(word)
+        | {"recording": take.recording.recording, "position": position}
+        | {edge: take.offset_s + getattr(word, edge) for edge in ("start", "end")}
+        for take in takes
+        for position, word in enumerate(take.words)
+    ]
+    return _table(rows, ["recording", "position", "word", "start", "end", "score", "marked"])
+
+
+def _visit_row(speaker: Speaker, assessed: AssessedVisit) -> dict[str, Any]:
     verdict, grade = assessed.verdict, assessed.verdict.grade
     return {
-        **speaker_row(assessed.speaker),
-        **assessed.measures,
+        **assessed.values,
         **{f"p_{name}": p for name, p in grade.probabilities.items()},
-        "given_score": assessed.speaker.visit.score,
+        "speaker": speaker.speaker,
+        "control": speaker.control,
+        "visit": assessed.visit.name,
+        "label": assessed.visit.label,
+        "given_score": assessed.visit.score,
         "grade": grade.name,
+        "grade_range": grade.in_words,
         "score": grade.score,
         "score_low": grade.low,
         "score_high": grade.high,
-        "recordings": sum(not take.reason for take in assessed.takes),
+        "recordings": len(assessed.counted),
         "reason": verdict.reason,
-        "notes": " ".join(verdict.notes),
+        "notes": " ".join((*verdict.notes, *assessed.notes)),
     }
 
 

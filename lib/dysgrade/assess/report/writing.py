@@ -12,8 +12,8 @@ from dysgrade.assess.report.page import page
 from dysgrade.assess.report.textgrid import file_names, textgrid
 
 OUTPUTS = (
-    "report.html", "speakers.csv", "recordings.csv", "pathbench.csv", "agreement.json",
-    "assessment.txt", "textgrids",
+    "report.html", "speakers.csv", "recordings.csv", "words.csv", "pathbench.csv",
+    "agreement.json", "assessment.txt", "textgrids",
 )  # fmt: skip
 
 
@@ -25,12 +25,13 @@ def write_assessment(assessment: Assessment, out: str | Path) -> None:
     with private_outputs(Path(out).expanduser(), OUTPUTS) as draft:
         for index, name in names.items():
             take = assessment.takes[index]
-            text = textgrid(take.tiers, float(np.nan_to_num(take.recording.start)), take.duration_s)
+            text = textgrid(take.tiers, take.offset_s, take.duration_s)
             write_bytes(draft / "textgrids" / name, text.encode())
         write_csv(draft / "speakers.csv", speakers)
         write_csv(
             draft / "recordings.csv", recordings.assign(textgrid=pd.Series(names, dtype=object))
         )
+        write_csv(draft / "words.csv", assessment.words)
         if assessment.model:
             write_csv(draft / "pathbench.csv", _pathbench(speakers))
         if assessment.agreement:
@@ -41,6 +42,7 @@ def write_assessment(assessment: Assessment, out: str | Path) -> None:
 
 
 def _pathbench(speakers: pd.DataFrame) -> pd.DataFrame:
-    """PathBench needs every speaker. "nan" reads as a number, where an empty cell does not."""
-    scores = ["nan" if np.isnan(x) else float(f"{x:.{DIGITS}g}") for x in speakers["score"]]
-    return pd.DataFrame({"speaker_id": speakers["speaker"], "score": scores})
+    """PathBench needs every speaker once. "nan" reads as a number, where an empty cell does not."""
+    means = speakers.groupby("speaker", sort=False)["score"].mean()
+    scores = ["nan" if np.isnan(x) else float(f"{x:.{DIGITS}g}") for x in means]
+    return pd.DataFrame({"speaker_id": means.index, "score": scores})
