@@ -9,7 +9,7 @@ from dysgrade.assess.records import Take
 from dysgrade.audio.clip import SAMPLE_RATE, Row
 from dysgrade.features.feature_set import Reader
 from dysgrade.features.voice.contents import Doubt, TakeContents, doubts_of
-from dysgrade.features.voice.profile import MEASURES
+from dysgrade.features.voice.profile import HELD, MEASURES
 from dysgrade.features.voice.speech import VoiceTasks
 from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.studies.settings import VOWELS
@@ -31,6 +31,7 @@ class Vowels(Kind[VoiceTasks]):
 def _with_voice(take: Take, contents: TakeContents, voice: Row) -> Take:
     task = take.recording.task
     measures = {key: voice[key] for key, measure in MEASURES.items() if task in measure.tasks}
+    measures |= {HELD: voice[HELD]} if task in VOWELS else {}
     sign, lacking = ("f0", "voice was") if task in VOWELS else ("syllable_rate", "syllables were")
     doubts = doubts_of(voice)
     voiced = isfinite(voice[sign]) or sign in doubts

@@ -77,7 +77,9 @@ class Doubt(StrEnum):
     """Why a measure of an attempt is left empty."""
 
     BACKGROUND = "the background noise would set the value"
+    BAND = "the recording holds nothing up to 5 kHz"
     BIT_RATE = "the low bit rate would set the value"
+    CUT_OFF = "the recording does not hold the vowel's start and end"
     JUMPS = "the track jumps between resonances"
     PITCH = "the pitch is outside the measure's range"
     PULSES = "the voice is a creak with no steady period"

@@ -9,11 +9,13 @@ from parselmouth.praat import call
 from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
 from dysgrade.audio.hum import without_hum
 from dysgrade.audio.levels import frame_powers
+from dysgrade.features.bandwidth import bandwidth
 from dysgrade.features.voice.attempts.finding import take_of
-from dysgrade.features.voice.contents import Doubt, TakeContents, doubts_as_text
+from dysgrade.features.voice.contents import Doubt, Span, TakeContents, doubts_as_text
 from dysgrade.features.voice.contours import as_sound
+from dysgrade.features.voice.duration import longest_stretch
 from dysgrade.features.voice.pitch import F0_RATIO, PITCH_STEP_S, USUAL_F0_HZ, Creak, track_pitch
-from dysgrade.features.voice.profile import mean_row
+from dysgrade.features.voice.profile import HELD, longest_phonation, mean_row
 from dysgrade.features.voice.resonance import BAND_HZ, envelope, formant_tracks, jumps, robust_sd
 from dysgrade.features.voice.syllables import syllable_measures
 from dysgrade.features.voice.tremor import tremor
@@ -22,7 +24,7 @@ from dysgrade.studies.settings import SYLLABLE_TRAINS, VOWELS
 EDGE_S, EDGE_SHARE = 0.25, 0.1  # the smaller is left out at the onset and at the offset
 STEADY_S = 4.0  # at most this much of the middle is measured, so that length matters little
 SHORTEST_S = 0.2
-CPPS_S, CPPS_STEP_S = 2.0, 0.005
+CPPS_S = 2.0
 # Praat's standard limits for perturbation, as the largest ratio between neighbouring cycles.
 PERIOD_RATIO, AMPLITUDE_RATIO = 1.3, 1.6
 PERTURBATION = ("jitter", "jitter_ppq5", "shimmer", "shimmer_apq11", "hnr")
@@ -30,6 +32,17 @@ FORMANTS = ("f1", "f1_sd", "f2", "f2_sd")
 LOWEST_BIT_RATE = 40_000  # bits a second
 CLEAN_SNR_DB = 30.0
 NOISE_MARGIN_DB = 4.5  # an HNR this near the SNR owes a third of its noise to the background
+
+
+@dataclass(frozen=True)
+class Cepstrum:
+    step_s: float
+    band_hz: float
+    pitch_hz: tuple[float, float]  # where the peak is looked for
+
+
+NARROW = Cepstrum(0.005, BAND_HZ, (60, 500))
+CLINICAL = Cepstrum(0.002, 5000, (60, 330))  # as in Murton, Hillman and Mehta, 2020
 
 
 @dataclass
@@ -46,7 +59,8 @@ class _Measured:
 def voice(clip: Clip) -> Row:
     """Every key of ROW_KEYS, as the mean over the attempts, and the `doubts` that left any empty.
 
-    Those that the task or the sound does not define are NaN. `take.doubts_of` reads the doubts.
+    Durations are the longest attempt's. What the task or the sound does not define is NaN.
+    `doubts_of` reads the doubts.
     """
     attempts: list[_Measured] = []
     if clip.task in VOWELS + SYLLABLE_TRAINS:
@@ -54,11 +68,15 @@ def voice(clip: Clip) -> Row:
         audio = without_hum(clip.audio) if take.hum_hz else clip.audio
         for start, end in take.attempts:
             if clip.task in VOWELS:
-                attempts.append(_vowel(steady_part(audio[start:end]), clip, take))
+                found = _vowel(steady_part(audio[start:end]), clip, take)
+                _add_duration(found, audio, (start, end))
+                attempts.append(found)
             else:
                 train = audio[slice(*take.with_margins((start, end), len(audio)))]
                 attempts.append(_Measured(syllable_measures(train)))
-    row = mean_row([attempt.values for attempt in attempts] or [{}])
+    values = [attempt.values for attempt in attempts] or [{}]
+    row = mean_row(values) | {"phonation_time": longest_phonation(values)}
+    row[HELD] = float(np.fmax.reduce([each.get(HELD, np.nan) for each in values]))
     doubts = {key: why for each in attempts for key, why in each.doubts.items()}
     return row | {"doubts": doubts_as_text({k: v for k, v in doubts.items() if np.isnan(row[k])})}
 
@@ -78,17 +96,38 @@ def _vowel(audio: np.ndarray, clip: Clip, take: TakeContents) -> _Measured:
     if len(audio) < SHORTEST_S * SAMPLE_RATE or not np.ptp(audio):
         return _Measured()
     sound = as_sound(audio)
-    found = _Measured({"cpps": _cpps(audio), "voice_breaks": 100.0, **envelope(audio)})
+    found = _Measured({"cpps": _cpps(audio, NARROW), "voice_breaks": 100.0, **envelope(audio)})
     pitch = track_pitch(sound)
     if isinstance(pitch, Creak):
-        found.withhold(("f0", "voice_breaks", "cpps", *PERTURBATION), Doubt.PULSES)
+        found.withhold(("f0", "voice_breaks", "cpps", "cpps_wide", *PERTURBATION), Doubt.PULSES)
     elif pitch is not None:
         _add_voiced(found, sound, pitch, clip.task)
         if clip.bit_rate is not None and clip.bit_rate < LOWEST_BIT_RATE:
             found.withhold(PERTURBATION, Doubt.BIT_RATE)
         elif _background_sets(found.values["hnr"], audio, take.background_db):
             found.withhold(PERTURBATION, Doubt.BACKGROUND)
+    _add_clinical_cpps(found, audio, clip)
     return found
+
+
+def _add_clinical_cpps(found: _Measured, audio: np.ndarray, clip: Clip) -> None:
+    (lowest, highest), f0 = CLINICAL.pitch_hz, found.values.get("f0", np.nan)
+    if bandwidth(clip.audio) < CLINICAL.band_hz:
+        found.withhold(("cpps_wide",), Doubt.BAND)
+    elif f0 < lowest or f0 > highest:
+        found.withhold(("cpps_wide",), Doubt.PITCH)
+    elif "cpps_wide" not in found.doubts:
+        found.values["cpps_wide"] = _cpps(audio, CLINICAL)
+
+
+def _add_duration(found: _Measured, audio: np.ndarray, attempt: Span) -> None:
+    """A whisper, or a loud noise that passed for one, is no phonation."""
+    if "f0" not in found.values and "f0" not in found.doubts:
+        return
+    seconds, whole = longest_stretch(audio, attempt)
+    found.values |= {HELD: seconds, "phonation_time": seconds}
+    if not whole:
+        found.withhold(("phonation_time",), Doubt.CUT_OFF)
 
 
 def _add_voiced(
@@ -143,10 +182,10 @@ def _cycle_measures(
     }
 
 
-def _cpps(audio: np.ndarray) -> float:
+def _cpps(audio: np.ndarray, settings: Cepstrum) -> float:
     sound = as_sound(_middle(audio, CPPS_S))
-    cepstrogram = call(sound, "To PowerCepstrogram", 60, CPPS_STEP_S, BAND_HZ, 50)
+    cepstrogram = call(sound, "To PowerCepstrogram", 60, settings.step_s, settings.band_hz, 50)
     smoothing = (0.01, 0.001)  # seconds of time and of quefrency
-    peak = (60, 500, 0.05, "Parabolic")
+    peak = (*settings.pitch_hz, 0.05, "Parabolic")
     trend = (0.001, 0, "Straight", "Robust")
     return call(cepstrogram, "Get CPPS", False, *smoothing, *peak, *trend)

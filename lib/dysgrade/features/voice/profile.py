@@ -15,9 +15,11 @@ class Measure:
     unit: str
     tasks: tuple[str, ...] = VOWELS
     log_floor: float | None = None  # a skewed measure enters a profile as log(max(value, floor))
+    modelled: bool = True  # or else it is only shown
 
 
 MEASURES = {
+    "phonation_time": Measure("Longest phonation", "s", modelled=False),
     "f0": Measure("Median F0", "Hz", log_floor=40),
     "f0_sd": Measure("F0 variation", "semitones", log_floor=0.02),
     "intensity_sd": Measure("Loudness variation", "dB", log_floor=0.1),
@@ -26,7 +28,8 @@ MEASURES = {
     "shimmer": Measure("Shimmer (local)", "%", log_floor=0.2),
     "shimmer_apq11": Measure("Shimmer (APQ11)", "%", log_floor=0.2),
     "hnr": Measure("Harmonics-to-noise ratio", "dB"),
-    "cpps": Measure("Smoothed cepstral peak prominence", "dB"),
+    "cpps_wide": Measure("Cepstral peak prominence (CPPS)", "dB", modelled=False),
+    "cpps": Measure("CPPS under 3.7 kHz, which reads 2 to 3 dB higher", "dB"),
     "f0_tremor": Measure("F0 tremor, 3-8 Hz", "%", log_floor=0.05),
     "f0_flutter": Measure("F0 flutter, 9-14 Hz", "%", log_floor=0.05),
     "amplitude_tremor": Measure("Amplitude tremor, 3-8 Hz", "%", log_floor=0.2),
@@ -51,13 +54,15 @@ BETWEEN_VOWELS = {
 }
 # Cosine coefficients of a vowel's spectral envelope, scaled so that distance is RMS decibels.
 ENVELOPE = tuple(f"envelope_{order}" for order in range(1, 17))
-ROW_KEYS = (*MEASURES, *ENVELOPE)
+HELD = "held_s"  # the longest phonation as far as the recording holds it
+ROW_KEYS = (*MEASURES, *ENVELOPE, HELD)
 
 
 def speaker_profile(rows: Sequence[Row], tasks: Sequence[str]) -> dict[str, float]:
     """Values keyed like "a.jitter", and those of BETWEEN_VOWELS, from one speaker's `voice` rows.
 
-    Repeats of a task are averaged. An absent task has no keys, and an undefined value is NaN.
+    Repeats of a task are averaged, but for the longest phonation. An absent task has no keys, and
+    an undefined value is NaN.
     """
     pairs = list(zip(rows, tasks, strict=True))
     means = {
@@ -71,7 +76,18 @@ def speaker_profile(rows: Sequence[Row], tasks: Sequence[str]) -> dict[str, floa
         for key, measure in MEASURES.items()
         if task in measure.tasks
     }
+    for vowel in means.keys() & VOWELS:
+        own = [row for row, task in pairs if task == vowel]
+        profile[f"{vowel}.phonation_time"] = longest_phonation(own)
     return profile | _between_vowels(means)
+
+
+def longest_phonation(rows: Sequence[Row]) -> float:
+    """The longest of some attempts or takes. It is unknown if a longer one was cut off."""
+    whole, held = (
+        np.fmax.reduce([row.get(key, np.nan) for row in rows]) for key in ("phonation_time", HELD)
+    )
+    return np.nan if held > whole else float(whole)
 
 
 def describe(key: str) -> Measure:

@@ -9,7 +9,7 @@ from dysgrade.features.feature_set import FeatureSet, Reader, matrix
 from dysgrade.features.outcome import Outcome
 from dysgrade.features.speech import Speech
 from dysgrade.features.voice.contents import TakeContents
-from dysgrade.features.voice.profile import speaker_profile
+from dysgrade.features.voice.profile import describe, speaker_profile
 from dysgrade.studies.settings import TASKS, EncoderPass
 
 
@@ -59,7 +59,9 @@ class VoiceTasks(Speech):
     def design(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
         blocks = []
         if "voice" in self.study.acoustics:
-            blocks.append(self.speaker_measures(recordings, read).add_prefix("clinical:"))
+            measures = self.speaker_measures(recordings, read)
+            modelled = [key for key in measures.columns if describe(key).modelled]
+            blocks.append(measures[modelled].add_prefix("clinical:"))
         streams: dict[str, np.ndarray] = {
             name: matrix(read, stream, "values")
             for name, stream in self.acoustics_among("egemaps", "spectral").items()
