@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 
 from dysgrade.archive.files import replacing
-from dysgrade.errors import UserError
+from dysgrade.errors import UserError, some
 
 FORMAT_VERSION = 1
 
@@ -46,10 +46,16 @@ def read_header(path: Path) -> dict[str, Any] | None:
     return {k: json.loads(v) if isinstance(v, str) else int(v) for k, v in attributes.items()}
 
 
-def read_store(path: Path, names: Sequence[str] | None = None) -> list[dict[str, Any]]:
-    """The rows, with all their columns or only those of `names` that they have."""
+def read_store(
+    path: Path, names: Sequence[str] | None = None, missing_ok: bool = True
+) -> list[dict[str, Any]]:
+    """The rows, with all their columns or only `names`. One that the store lacks is an error."""
     with h5py.File(path, "r", locking=False) as store:
         rows: list[dict[str, Any]] = [{} for _ in range(store.attrs["rows"])]
+        lacking = [f"'{name}'" for name in names or () if name not in store["columns"]]
+        if lacking and rows and not missing_ok:
+            own = some(store["columns"], 60)
+            raise UserError(f"{path} has no column {some(lacking)}. Its columns: {own}.")
         for name, dataset in store["columns"].items():
             if names is not None and name not in names:
                 continue

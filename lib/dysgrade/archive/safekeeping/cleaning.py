@@ -96,7 +96,7 @@ def _unused_steps(out: Path, folder: Path, is_current: bool) -> Iterator[Path]:
             yield store
     if not is_current:
         yield from ownership.fits_in(folder)
-        left = (folder / name for name in (usage.USES, usage.CORPUS_PATH))
+        left = (folder / name for name in (usage.USES, usage.CORPUS_PATH, usage.STUDY))
         yield from (path for path in left if path.exists())
 
 

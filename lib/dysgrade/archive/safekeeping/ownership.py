@@ -16,6 +16,7 @@ THEIR_STORES = ".stores"  # inside replaced results
 # deleted, and for stages 7 and 9, which have no step.
 RESULT_NAMES = re.compile(
     r"""(audit|corpus|front_end|model|provenance|recogniser|reference|summary|network/status)\.json
+    |checksums\.json
     |(exclusions|folds|prompt_curve|recogniser|recordings|reference|speakers|speech)\.csv
     |(attempts|submission|network/curves|network/gates)\.csv
     """,

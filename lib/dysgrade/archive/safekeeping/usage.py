@@ -14,6 +14,7 @@ from dysgrade.errors import UserError
 
 USES = "uses.json"
 CORPUS_PATH = "corpus-path.txt"
+STUDY = "study.json"
 FILES_MEMO = "files.json"
 RUN_LOCK = "lock"
 GATE = ".dysgrade-lock"
