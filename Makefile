@@ -20,7 +20,7 @@ WORK_ARGS = $(STUDY_ARGS) $(call option,--data,DATA) $(call option,--name,NAME) 
 RUN_ARGS = $(strip $(if $(filter-out 0,$(call given,REFREEZE)),--refreeze)) $(WORK_ARGS)
 benchmark = PYTHONPATH=tests .venv/bin/python -m benchmarks.$1 $(call option,--data,DATA)
 
-.PHONY: all setup models test bench bench-profile bench-kernels bench-scale verify clean help
+.PHONY: all setup models test bench bench-profile bench-kernels bench-scale verify paper methods clean help
 .NOTPARALLEL:
 
 all: $(READY) ## run STUDY (default: both demos and every corpus under data/), then the paper
@@ -56,12 +56,18 @@ bench-scale: $(READY) ## time whole runs on generated corpora, up to UA-Speech's
 verify: $(READY) ## recompute STUDY in a scratch folder and compare (STAGE=7 adds the network)
 	@$(DYSGRADE) verify $(WORK_ARGS) $(call option,--stage,STAGE)
 
+paper: $(READY) ## your own paper, of the runs RUNS="a b" (default: all of yours)
+	@$(DYSGRADE) paper $(foreach run,$(call given,RUNS),$(call quote,$(run))) $(call option,--out,OUT)
+
+methods: $(READY) ## print a methods paragraph for the run NAME
+	@$(DYSGRADE) paper --methods $(call option,,NAME) $(call option,--out,OUT)
+
 clean: $(READY) ## delete the stores that no current run uses
 	@$(DYSGRADE) clean $(call option,--out,OUT)
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z%-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' Makefile
-	@echo '  Variables: STUDY DATA NAME SET OUT REFREEZE=1 WORKERS SCHEDULER DEVICE PYTHON'
+	@echo '  Variables: STUDY DATA NAME RUNS SET OUT REFREEZE=1 WORKERS SCHEDULER DEVICE PYTHON'
 
 $(READY): requirements.lock pyproject.toml
 	$(if $(wildcard .venv/bin/pip),,$(or $(PYTHON),$(error $(NO_PYTHON))) -m venv .venv)

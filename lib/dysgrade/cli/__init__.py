@@ -10,7 +10,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from dysgrade.cli import assess, check, clean, diff, fetch, init, models, run, split, verify
+from dysgrade.cli import assess, check, fetch, init, models, run, split
+from dysgrade.cli.finished import clean, diff, verify
 from dysgrade.errors import UserError
 
 COMMANDS = {

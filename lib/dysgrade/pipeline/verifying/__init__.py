@@ -1,0 +1,1 @@
+"""Whether a run is identical, reproduced or different, on any processor."""
