@@ -14,7 +14,9 @@ import numpy as np
 import pandas as pd
 
 DIGITS = 6  # significant ones, in result tables
-TEXT_COLUMNS = ("speaker", "recording", "label", "path", "text", "heard", "sex", "site", "reason")
+TEXT_COLUMNS = (
+    "speaker", "visit", "recording", "label", "path", "text", "heard", "sex", "site", "reason",
+)  # fmt: skip
 # A spreadsheet runs a cell that starts with one of these; a leading apostrophe keeps it text.
 _FORMULA_START = re.compile(r"^(?=[=+\-@\t\r'])")
 
