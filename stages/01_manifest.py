@@ -1,7 +1,8 @@
 """Stage 1: fix the recordings, the labels and the folds, and list what was excluded and why.
 
-The corpus has been read and has passed the guard. The graded speakers are dealt into folds, and
-both are stored, so that every later stage works on the same people in the same parts.
+The corpus has been read and has passed the guard. The graded speakers are dealt into folds, each
+with all their visits. Both are stored, so that every later stage works on the same people in the
+same parts.
 """
 
 import pandas as pd
@@ -16,7 +17,8 @@ DESCRIBED = {"title", "population", "citation", "speech", "language", "published
 
 def main(run: Run) -> None:
     dataset = run.dataset
-    counts = f"{len(dataset.recordings)} recordings of {len(dataset.speakers)} speakers"
+    counts = f"{len(dataset.recordings)} recordings of {dataset.people.nunique()} speakers"
+    counts += f" in {len(dataset.speakers)} visits" * dataset.has_visits
     print(f"  {counts}; {len(dataset.exclusions)} excluded", *dataset.notes, sep="\n  ")
     manifest_step(run).update(manifest, settings=(description(run), dataset.exclusions.to_csv()))
     folds_step(run).update(folds)
@@ -28,12 +30,13 @@ def manifest(run: Run) -> Products:
     speakers = speakers.assign(rank=speakers["rank"].astype("Int64").replace(-1, pd.NA))
     if len(dataset.sites):
         speakers["site"] = dataset.speakers.site
-    files = {
-        "corpus.json": description(run) | {"folds": folding.description},
+    tables = {
         "speakers.csv": speakers.reset_index(),
         "recordings.csv": dataset.recordings[["recording", "speaker", "text", "task"]],
         "exclusions.csv": dataset.exclusions,
     }
+    files: dict[str, object] = {name: dataset.named(table) for name, table in tables.items()}
+    files["corpus.json"] = description(run) | {"folds": folding.description}
     rows, rest = dataset.stored()
     return Products(files, rows, facts={"dataset": rest})
 
@@ -41,7 +44,7 @@ def manifest(run: Run) -> Products:
 def folds(run: Run) -> Products:
     folding = deal_folds(run.dataset, run.study)
     table = fold_table(run.dataset.graded.index, folding)
-    return Products({"folds.csv": table}, facts=folding.stored())
+    return Products({"folds.csv": run.dataset.named(table)}, facts=folding.stored())
 
 
 def description(run: Run) -> dict[str, object]:
@@ -55,8 +58,9 @@ def description(run: Run) -> dict[str, object]:
         "has_scores": dataset.has_scores,
         "headline": study.headline,
         "smoke": study.folds.smoke,
-        "speakers": len(dataset.graded),
-        "controls": int(dataset.speakers.control.sum()),
+        "speakers": dataset.people[dataset.graded.index].nunique(),
+        **({"visits": len(dataset.graded)} if dataset.has_visits else {}),
+        "controls": dataset.people[dataset.speakers.control].nunique(),
         "recordings": len(dataset.recordings),
         "excluded": len(dataset.exclusions),
         "notes": dataset.notes,

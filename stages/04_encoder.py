@@ -49,5 +49,5 @@ def speaker_means(run: Run) -> Products:
         means.append(
             scores.groupby(attempts.dataset.recordings.speaker).mean().add_prefix(f"{name}_")
         )
-    table = pd.concat(means, axis=1).reset_index()
+    table = run.dataset.named(pd.concat(means, axis=1).reset_index())
     return Products({"recogniser.json": reasons, "recogniser.csv": table})

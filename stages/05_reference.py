@@ -24,7 +24,11 @@ def main(run: Run) -> None:
 def relative_to_controls(run: Run) -> Products:
     attempts = stored_attempts(run)
     recordings = attempts.dataset.recordings
-    recordings = recordings.assign(control=recordings.speaker.map(run.dataset.speakers.control))
+    keys = recordings.speaker
+    # A control is a person, however many visits they have.
+    recordings = recordings.assign(
+        speaker=keys.map(run.dataset.people), control=keys.map(run.dataset.speakers.control)
+    )
     if reason := run.speech.why_no_reference or why_no_reference(recordings):
         print(f"  No control reference: {reason}.")
         return Products({"reference.json": {"used": False, "reason": reason}})
@@ -36,7 +40,7 @@ def relative_to_controls(run: Run) -> Products:
         for variant, features in variants.items():
             matrices[f"{branch}.{variant}"] = z = referenced(features(), prompts, control)
             distances[f"distance_{branch}"] = z[:, -1]  # the last variant's stands for the branch
-    means = distances.groupby(recordings.speaker).mean().reset_index()
+    means = run.dataset.named(distances.groupby(keys).mean().reset_index())
     return Products(
         {"reference.json": {"used": True, "reason": ""}, "reference.csv": means}, [matrices]
     )

@@ -55,26 +55,35 @@ def main(options: Namespace) -> None:
 
 
 def _describe(rehearsal: "Rehearsal") -> Iterator[str]:
-    from dysgrade.corpora.dataset import group_of
+    from pandas import DataFrame
+
+    from dysgrade.corpora.dataset import group_of, people_of
+
+    def counted(rows: DataFrame) -> str:
+        return f"{people_of(rows).nunique()} speakers" + f", {len(rows)} visits" * ("visit" in rows)
 
     manifest, speakers = rehearsal.found.manifest, rehearsal.found.speakers
     heard = speakers[speakers.recordings > 0].sort_values("rank", kind="stable")
+    unit = "visits" if "visit" in heard else "speakers"
     yield (
         f"{rehearsal.study.name}: {len(manifest)} usable recordings "
-        f"({manifest.duration.sum() / 60:.1f} min) of {len(heard)} speakers"
+        f"({manifest.duration.sum() / 60:.1f} min) of {counted(heard)}"
     )
     for group, members in heard.groupby(group_of(heard), sort=False):
-        yield f"  {group}: {len(members)} speakers, {members.recordings.sum()} recordings"
+        yield f"  {group}: {counted(members)}, {members.recordings.sum()} recordings"
     if scored := heard.score.count():
         lowest, highest = heard.score.min(), heard.score.max()
-        yield f"  {scored} speakers have a score, from {lowest:g} to {highest:g}"
+        yield f"  {scored} {unit} have a score, from {lowest:g} to {highest:g}"
+    if "visit" in speakers:
+        most = speakers.visit[speakers.person == speakers.person.mode()[0]]
+        yield f"  the visits of {speakers.person.mode()[0]}, in order: {some(most, 12)}"
     if (heard.site != "").any():
         for site, members in heard.groupby("site"):
             counts = (
                 group_of(members).value_counts().reindex(group_of(heard).unique(), fill_value=0)
             )
             place = f"at '{site}'" if site else "with no site"
-            yield f"  speakers {place}: {', '.join(f'{g}: {n}' for g, n in counts.items())}"
+            yield f"  {unit} {place}: {', '.join(f'{g}: {n}' for g, n in counts.items())}"
     yield from rehearsal.notes
     yield f"{len(rehearsal.found.exclusions)} would be excluded"
     for row in rehearsal.found.exclusions.itertuples():

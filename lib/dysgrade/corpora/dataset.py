@@ -1,4 +1,8 @@
-"""A corpus as a run uses it: its usable recordings and its speakers, as tables."""
+"""A corpus as a run uses it: its usable recordings and its speakers, as tables.
+
+Where somebody has several visits, each visit is a row of its own and stands wherever a speaker
+would, under its key from `Speaker.keyed_visits`. Whatever must go by person asks `people`.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +17,7 @@ from dysgrade.errors import UserError, some
 
 _TABLES = ("speakers", "exclusions", "corpus_features")
 _LISTS, _VALUES = ("classes", "limits", "notes"), ("synthetic", "language")
+FEWEST_PEOPLE = 4  # as two classes of two have, where nobody is in both
 FEWEST_TRAINING = 3  # speakers outside a site, so that an inner fold leaves two to learn from
 
 
@@ -22,8 +27,9 @@ class Dataset:
     # position, which is its place among its speaker's rows in the corpus.
     # A stored dataset has no paths.
     recordings: pd.DataFrame
-    # Indexed by speaker: each joined with their one visit, the number of recordings, and rank,
+    # Indexed by speaker: each joined with their visit, the number of recordings, and rank,
     # which is the class index, or -1 for a speaker who is not graded.
+    # With visits, also the person and the visit's name.
     speakers: pd.DataFrame
     exclusions: pd.DataFrame  # path, reason, speaker and label
     classes: tuple[str, ...]
@@ -38,6 +44,25 @@ class Dataset:
         """A hash of what the models see of it, wherever its files are."""
         rows, rest = self.stored()
         return key_of(rows, rest | {"exclusions": None, "notes": None})
+
+    @property
+    def has_visits(self) -> bool:
+        """Whether anybody has several."""
+        return "person" in self.speakers
+
+    @property
+    def people(self) -> pd.Series:
+        """The person of each row of `speakers`."""
+        return people_of(self.speakers)
+
+    def named(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table as users get it: its keys in `speaker` become the person, then their `visit`."""
+        if not self.has_visits:
+            return table
+        rows = self.speakers[["person", "visit"]].reindex(table["speaker"]).fillna("")
+        named = table.drop(columns="visit", errors="ignore").assign(speaker=rows.person.to_numpy())
+        named.insert(list(named).index("speaker") + 1, "visit", rows.visit.to_numpy())
+        return named
 
     @property
     def graded(self) -> pd.DataFrame:
@@ -89,6 +114,10 @@ class Dataset:
         return cls(recordings, **values)
 
 
+def people_of(speakers: pd.DataFrame) -> pd.Series:
+    return speakers["person"] if "person" in speakers else speakers.index.to_series()
+
+
 def group_of(speakers: pd.DataFrame) -> pd.Series:
     """Each speaker's class, or else "control" or "unlabelled"."""
     return speakers.label.replace("", "unlabelled").mask(speakers.control, "control")
@@ -96,7 +125,7 @@ def group_of(speakers: pd.DataFrame) -> pd.Series:
 
 def check_classes(speakers: pd.DataFrame, classes: Sequence[str]) -> None:
     graded = speakers[speakers["rank"] >= 0]
-    counts = graded.label.value_counts().reindex(classes, fill_value=0)
+    counts = people_of(graded).groupby(graded.label).nunique().reindex(classes, fill_value=0)
     if len(classes) == 1:
         raise UserError(f"Every speaker is in the class '{classes[0]}'. Grading needs two classes.")
     for index, (name, count) in enumerate(counts.items()):
@@ -107,6 +136,11 @@ def check_classes(speakers: pd.DataFrame, classes: Sequence[str]) -> None:
                 "recordings, so it cannot be both learned and tested. Add speakers, or merge "
                 f'classes: --set \'labels.merge={{"{name}" = "{neighbour}"}}\'.'
             )
+    if classes and (count := people_of(graded).nunique()) < FEWEST_PEOPLE:
+        raise UserError(
+            f"Only {count} speakers can be graded, and a study needs {FEWEST_PEOPLE}, however many "
+            "visits each has. Add speakers, or follow these with `dysgrade assess`."
+        )
 
 
 def check_sites(speakers: pd.DataFrame, classes: Sequence[str]) -> None:
@@ -122,6 +156,9 @@ def _site_fault(graded: pd.DataFrame, classes: Sequence[str]) -> str:
         return "needs sites. Give the manifest a `site` column or the Kaldi folder a spk2site"
     if len(unplaced := graded.index[graded.site == ""]):
         return f"needs one site for every graded speaker. Give one to {some(unplaced)}"
+    counts = graded.site.groupby(people_of(graded)).nunique()
+    if len(moved := counts.index[counts > 1]):
+        return f"needs all of a speaker's visits at one site. Keep one site of {some(moved)}"
     if len(sites) == 1:
         return f"needs two sites, and every graded speaker is at '{sites[0]}'. Add another site"
     for site in sites:
@@ -131,9 +168,9 @@ def _site_fault(graded: pd.DataFrame, classes: Sequence[str]) -> str:
                 f"cannot leave out '{site}': no other site has a speaker of {some(absent)} to "
                 "learn from. Add such speakers, merge classes (labels.merge)"
             )
-        if len(rest) < FEWEST_TRAINING:
+        if (count := people_of(rest).nunique()) < FEWEST_TRAINING:
             return (
-                f"cannot leave out '{site}': the other sites have {len(rest)} graded speakers, "
+                f"cannot leave out '{site}': the other sites have {count} graded speakers, "
                 f"and training needs {FEWEST_TRAINING}. Add speakers"
             )
     return ""

@@ -9,7 +9,7 @@ from math import isnan
 from statistics import fmean
 
 from dysgrade.corpora.folders import casefolded
-from dysgrade.corpora.records import Corpus, Exclusion, Speaker, Visit, with_recordings
+from dysgrade.corpora.records import Corpus, Exclusion, Speaker, Visit, visit_title, with_recordings
 from dysgrade.corpora.sheets.cells import label_key, label_number
 from dysgrade.errors import UserError, some
 from dysgrade.features.kinds import KINDS, kind_of
@@ -36,15 +36,24 @@ def select_speech(corpus: Corpus, speech: SpeechName) -> Corpus:
         for r, text in zip(own, asked, strict=True)
     )
     exclusions = corpus.exclusions + tuple(
-        Exclusion(r.path, "no prompt: neither a text nor a known task", r.speaker) for r in neither
+        Exclusion(r.path, "no prompt: neither a text nor a known task", r.speaker, r.visit)
+        for r in neither
     )
-    present = {r.speaker for r in own} | {exclusion.speaker for exclusion in exclusions}
+    present = {(r.speaker, r.visit) for r in own} | {(e.speaker, e.visit) for e in exclusions}
+    kept = {
+        s.speaker: tuple(v for v in s.visits if (s.speaker, v.name) in present)
+        for s in corpus.speakers
+    }
     notes = list(corpus.notes)
     if others:
         notes.append(f"{others} recordings of {other_kind} are left to a '{other_study}' study.")
-    if absent := [s.speaker for s in corpus.speakers if s.speaker not in present]:
+    if absent := [name for name, visits in kept.items() if not visits]:
         notes.append(f"Speakers with no {kind.description} are left out: {some(absent)}.")
-    speakers = with_recordings((s for s in corpus.speakers if s.speaker in present), recordings)
+    heard = [s for s in corpus.speakers if kept[s.speaker]]
+    visits = ((s.speaker, visit.name) for s in heard for visit in s.visits)
+    if lacking := [visit_title(*visit) for visit in visits if visit not in present]:
+        notes.append(f"Visits with no {kind.description} are left out: {some(lacking)}.")
+    speakers = with_recordings((replace(s, visits=kept[s.speaker]) for s in heard), recordings)
     return replace(corpus, speakers=speakers, exclusions=exclusions, notes=tuple(notes))
 
 
@@ -55,7 +64,7 @@ def _prompt(text: str) -> str:
 
 def resolve_labels(corpus: Corpus, labels: Labels) -> Corpus:
     """The corpus with its ordered classes, and each visit's class. Controls have none."""
-    patients = {s.speaker: s.visit for s in corpus.speakers if not s.control}
+    patients = _visits(s for s in corpus.speakers if not s.control)
     graded = {name: v for name, v in patients.items() if v.label or not isnan(v.score)}
     if not graded:
         return replace(corpus, classes=(), speakers=_relabelled(corpus.speakers, {}))
@@ -91,7 +100,7 @@ def merged_limits(labels: Labels) -> tuple[float, ...]:
 
 def with_one_spelling(corpus: Corpus) -> Corpus:
     """The corpus with 'MILD' and 'mild' spelled alike, for when its classes have no order yet."""
-    visits = {s.speaker: s.visit for s in corpus.speakers if s.visit.label}
+    visits = {name: visit for name, visit in _visits(corpus.speakers).items() if visit.label}
     spelling = _spellings(list(visits.values()))
     labels = {name: spelling[label_key(visit.label)] for name, visit in visits.items()}
     return replace(corpus, speakers=_relabelled(corpus.speakers, labels))
@@ -103,7 +112,16 @@ def _spellings(visits: Sequence[Visit]) -> dict[str, str]:
 
 
 def _relabelled(speakers: Sequence[Speaker], labels: dict[str, str]) -> tuple[Speaker, ...]:
-    return tuple(s.with_visit(label=labels.get(s.speaker, "")) for s in speakers)
+    def visits(speaker: Speaker) -> tuple[Visit, ...]:
+        return tuple(
+            replace(v, label=labels.get(key, "")) for key, v in speaker.keyed_visits.items()
+        )
+
+    return tuple(replace(speaker, visits=visits(speaker)) for speaker in speakers)
+
+
+def _visits(speakers: Iterable[Speaker]) -> dict[str, Visit]:
+    return {key: visit for speaker in speakers for key, visit in speaker.keyed_visits.items()}
 
 
 def _order(graded: list[Visit], corpus_classes: tuple[str, ...], labels: Labels) -> Sequence[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import nan
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
 
@@ -56,9 +56,17 @@ class Speaker:
         (visit,) = self.visits
         return visit
 
-    def with_visit(self, **changes: Any) -> Self:
-        """The same speaker, with these fields of their one visit changed."""
-        return replace(self, visits=(replace(self.visit, **changes),))
+    @property
+    def keyed_visits(self) -> dict[str, Visit]:
+        """Their visits, under the keys of a study's rows. The keys sort in the visits' order."""
+        if len(self.visits) == 1:
+            return {self.speaker: self.visit}
+        keys = [visit_title(self.speaker, visit.name) for visit in self.visits]
+        if keys != sorted(keys):
+            digits = len(str(len(keys)))
+            numbered = (f"{n:0{digits}}: {visit.name}" for n, visit in enumerate(self.visits, 1))
+            keys = [visit_title(self.speaker, name) for name in numbered]
+        return dict(zip(keys, self.visits, strict=True))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from dysgrade.evaluation.intervals import metric_intervals
 from dysgrade.evaluation.metrics import score_table
+from dysgrade.evaluation.predictions import row_columns
 
 OF_CLASSES = ("accuracy", "balanced_accuracy", "macro_f1", "auroc")
 OF_SCORES = ("pearson", "score_mae", "interval_coverage")
@@ -32,12 +33,13 @@ def agreement(speakers: pd.DataFrame, classes: Sequence[str], same_scale: bool) 
     """How grades compare with a manifest's own labels and scores.
 
     `speakers` have the columns of speakers.csv, and `truth`: their class index, or NaN.
+    Each visit is a row, and intervals go by speaker.
     """
     graded = speakers[speakers["grade"] != ""]
     table = pd.DataFrame(
         {
             "repeat": 0,
-            "speaker": graded["speaker"],
+            **{name: graded[name] for name in row_columns(graded)},
             "truth": graded["truth"],
             "decision": graded["grade"].map(list(classes).index),
             **{f"p{rank}": graded[f"p_{name}"] for rank, name in enumerate(classes)},
@@ -47,14 +49,15 @@ def agreement(speakers: pd.DataFrame, classes: Sequence[str], same_scale: bool) 
     )
     classed, scored = table.dropna(subset="truth"), table.dropna(subset="true_score")
     metrics = main_metrics(classed, SEED, OF_CLASSES)
-    if len(scored) >= FEWEST_SCORES:
+    if scored["speaker"].nunique() >= FEWEST_SCORES:
         names = OF_SCORES if same_scale else ("pearson",)
         metrics |= main_metrics(scored.assign(truth=0), SEED, names)
     named = graded["truth"].map(dict(enumerate(classes))).fillna(graded["label"])
     counts = pd.crosstab(named[named != ""], graded["grade"])
     labels = sorted(counts.index, key=lambda name: [*classes, name].index(name))
     return {
-        "speakers": len(speakers),
+        "speakers": (people := speakers["speaker"].nunique()),
+        **({"visits": len(speakers)} if len(speakers) > people else {}),
         "without_grade": len(speakers) - len(graded),
         "with_class": len(classed),
         "with_score": len(scored),

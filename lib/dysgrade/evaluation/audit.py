@@ -50,13 +50,20 @@ def permutation_test(
     }
 
 
-def weakness(values: pd.DataFrame) -> str:
-    """Why a predictor, with a row for each speaker, says too little to be tested; or ''."""
-    counts = [values[column].value_counts() for column in values]
-    if all(own.sum() - own.max() < FEWEST_DIFFERING for own in counts if len(own)):
+def weakness(values: pd.DataFrame, people: np.ndarray | None = None) -> str:
+    """Why a predictor says too little to be tested; or ''. `people` says whose each row is."""
+    values = values.set_axis(pd.Index(range(len(values)) if people is None else people))
+    known = [own for _, column in values.items() if len(own := column.dropna())]
+    if all(_differing(own) < FEWEST_DIFFERING for own in known):
         return CONSTANT
-    measured = values.notna().any(axis=1).sum()
-    return SPARSE if measured < min(FEWEST_MEASURED, len(values) / 2) else ""
+    measured = values.dropna(how="all").index.nunique()
+    return SPARSE if measured < min(FEWEST_MEASURED, values.index.nunique() / 2) else ""
+
+
+def _differing(values: pd.Series) -> int:
+    """How many of the people who index these values have another than most people's."""
+    usual = values.index.to_series().groupby(values.to_numpy()).nunique().idxmax()
+    return values.index[values != usual].nunique()
 
 
 def judge_alone(test: dict[str, Any], weak: str = "") -> dict[str, Any]:
@@ -106,14 +113,20 @@ def with_holm(tests: Mapping[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
 
 
 def beyond_confounds(
-    scores: pd.DataFrame, target: pd.Series, flagged: pd.DataFrame, usual: pd.DataFrame, seed: int
+    scores: pd.DataFrame,
+    target: pd.Series,
+    flagged: pd.DataFrame,
+    usual: pd.DataFrame,
+    seed: int,
+    people: pd.Series | None = None,
 ) -> dict[str, Any]:
     """The partial correlation given the `flagged` covariates, and the `usual` if there is room.
 
     All are indexed by speaker, and `scores` has a column for each repeat. The columns of one
-    covariate share its name.
+    covariate share its name. Where rows are visits, `people` gives the person of each.
     """
-    room = len(scores) // SPEAKERS_PER_COVARIATE - 1
+    person_of = pd.factorize(scores.index if people is None else people[scores.index])[0]
+    room = (person_of.max() + 1) // SPEAKERS_PER_COVARIATE - 1
     covariates = pd.concat([flagged, usual], axis=1)
     if len(flagged.columns) and len(covariates.columns) > room:
         covariates = flagged
@@ -126,12 +139,16 @@ def beyond_confounds(
     x = np.column_stack([np.ones(len(y)), x])
     if np.allclose(x @ np.linalg.lstsq(x, y)[0], y):
         return named | {"untestable": "nothing of the label is left"}
-    found = partial_correlation(scores.to_numpy(), y, x[:, 1:], seed)
+    found = partial_correlation(scores.to_numpy(), y, x[:, 1:], seed, person_of)
     return named | found | {"untestable": ""}
 
 
 def partial_correlation(
-    scores: np.ndarray, target: np.ndarray, covariates: np.ndarray, seed: int
+    scores: np.ndarray,
+    target: np.ndarray,
+    covariates: np.ndarray,
+    seed: int,
+    person_of: np.ndarray | None = None,
 ) -> dict[str, float]:
     """r of scores (speakers, repeats) with the target once the covariates are regressed out."""
     x, y = np.column_stack([np.ones(len(target)), covariates]), np.column_stack([target, scores])
@@ -141,7 +158,9 @@ def partial_correlation(
         residuals = (y * root - x * root @ np.linalg.lstsq(x * root, y * root)[0]).T
         return float(_cosines(residuals[1:], residuals[:1]).mean())
 
-    low, high = np.quantile([weighted(w) for w in resample_weights(len(target), seed)], TAILS)
+    person_of = np.arange(len(target)) if person_of is None else person_of
+    resamples = resample_weights(person_of.max() + 1, seed)[:, person_of]
+    low, high = np.quantile([weighted(weights) for weights in resamples], TAILS)
     return {"partial_pearson": weighted(np.ones(len(target))), "low": low, "high": high}
 
 

@@ -14,7 +14,7 @@ UNTESTABLE = "cannot be tested"
 def findings(audit: Mapping[str, Any], entries: Iterable[Entry] = ()) -> list[str]:
     """A sentence for each of the audit's results. `entries` say what to call the predictors."""
     worded = {entry.name: entry for entry in entries if entry.phrase}
-    return [*_faults(audit), *_models(audit, worded), *_comparisons(audit, worded)]
+    return [*_faults(audit), *_models(audit, worded), *_change(audit), *_comparisons(audit, worded)]
 
 
 def untested_confounds(audit: Mapping[str, Any]) -> dict[str, str]:
@@ -67,6 +67,25 @@ def _models(audit: Mapping[str, Any], worded: Mapping[str, Entry]) -> Iterator[s
             f"{subject} correlates {beyond['partial_pearson']:.2f} with the label "
             f"({beyond['low']:.2f} to {beyond['high']:.2f})."
         )
+
+
+def _change(audit: Mapping[str, Any]) -> Iterator[str]:
+    if not (change := audit.get("change")):
+        return
+    subject = f"Over {change['pairs']} pairs of successive visits of {change['speakers']} speakers"
+    if not change["changed"]:
+        yield f"{subject} the label never changes, so following a change {UNTESTABLE}."
+        return
+    low, high = change["intervals"]["same_direction"]
+    text = (
+        f"{subject}, the score of {change['model']} moves with the label in "
+        f"{change['same_direction']:.0%} of the {change['changed']} where the label changes "
+        f"({low:.0%} to {high:.0%}; chance is 50%)."
+    )
+    if change["pearson"] is not None:
+        low, high = change["intervals"]["pearson"]
+        text += f" The two changes correlate {change['pearson']:.2f} ({low:.2f} to {high:.2f})."
+    yield text
 
 
 def _comparisons(audit: Mapping[str, Any], worded: Mapping[str, Entry]) -> Iterator[str]:

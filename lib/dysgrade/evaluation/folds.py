@@ -6,13 +6,16 @@ serves both.
 
 Two sites would leave no inner fold that way. So where the parts are sites, each has a partition of
 its own, in which it is the one outer fold and the other sites' speakers are dealt into inner folds.
+
+In a study with visits, a partition has a row for each. People are dealt, and their visits follow.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from dysgrade.corpora.dataset import Dataset
 from dysgrade.studies.settings import Folds, Study
@@ -27,6 +30,13 @@ class Partition:
     repeat: int = 0
     official: bool = False  # the corpus's own split
     site: np.ndarray | None = None  # of each speaker, where sites are left out
+    person: np.ndarray | None = None  # a number for the person of each row, where rows are visits
+
+    @property
+    def person_of(self) -> np.ndarray:
+        """Each row's person, numbered from 0."""
+        person = np.arange(len(self.part)) if self.person is None else self.person
+        return np.unique(person, return_inverse=True)[1]
 
     @property
     def is_first(self) -> bool:
@@ -39,7 +49,7 @@ class Partition:
 
     @property
     def leave_one_out(self) -> bool:
-        return len(self.parts) == len(self.part)
+        return len(self.parts) == self.person_of.max() + 1
 
     @property
     def tested_speakers(self) -> np.ndarray:
@@ -80,6 +90,7 @@ class Folding:
             text = f"Speaker-grouped, stratified {len(self.repeats[0].parts)}-fold cross-validation"
             text += f", repeated {len(self.repeats)} times" * (len(self.repeats) > 1)
         text += f"; each fold's inner folds are {inner}."
+        text += " A speaker's visits stay together." * (self.repeats[0].person is not None)
         return text + " Smoke mode: one fold per class, so not a result." * self.smoke
 
     def among(self, kept: np.ndarray) -> Self:
@@ -89,15 +100,32 @@ class Folding:
             parts, part = np.unique(partition.part[kept], return_inverse=True)
             tested = tuple(np.flatnonzero(np.isin(parts, partition.tested)).tolist())
             site = None if partition.site is None else partition.site[kept]
-            return replace(partition, part=part, tested=tested, site=site)
+            person = None if partition.person is None else partition.person[kept]
+            return replace(partition, part=part, tested=tested, site=site, person=person)
 
-        official = self.official and narrowed(self.official)
+        found = self._mapped(narrowed)
+        return replace(
+            found,
+            official=found.official if found.official and found.official.tested else None,
+            per_site=tuple(own for own in found.per_site if own.tested),
+        )
+
+    def of_visits(self, person: np.ndarray) -> Self:
+        """These folds of people, with a row for each visit. `person` indexes the people."""
+
+        def spread(partition: Partition) -> Partition:
+            site = None if partition.site is None else partition.site[person]
+            return replace(partition, part=partition.part[person], site=site, person=person)
+
+        return self._mapped(spread)
+
+    def _mapped(self, change: Callable[[Partition], Partition]) -> Self:
         return replace(
             self,
-            repeats=tuple(map(narrowed, self.repeats)),
-            official=official if official and official.tested else None,
-            per_site=tuple(own for own in map(narrowed, self.per_site) if own.tested),
-            mixed=self.mixed and narrowed(self.mixed),
+            repeats=tuple(map(change, self.repeats)),
+            official=self.official and change(self.official),
+            per_site=tuple(map(change, self.per_site)),
+            mixed=self.mixed and change(self.mixed),
         )
 
     def stored(self) -> dict[str, Any]:
@@ -108,6 +136,8 @@ class Folding:
         if self.mixed:
             stored["per_site"] = [partition.part.tolist() for partition in self.per_site]
             stored["mixed"] = self.mixed.part.tolist()
+        if self.repeats and (person := self.repeats[0].person) is not None:
+            stored["person"] = person.tolist()
         return stored
 
     @classmethod
@@ -116,9 +146,12 @@ class Folding:
         found = [Partition(np.array(part), tuple(tested), *rest) for part, tested, *rest in listed]
         official = next((partition for partition in found if partition.official), None)
         folding = cls(tuple(p for p in found if not p.official), official, stored["smoke"])
-        if "mixed" not in stored:
-            return folding
-        return folding.with_sites(map(np.array, stored["per_site"]), np.array(stored["mixed"]))
+        if "mixed" in stored:
+            per_site = map(np.array, stored["per_site"])
+            folding = folding.with_sites(per_site, np.array(stored["mixed"]))
+        if "person" in stored:
+            folding = folding._mapped(lambda own: replace(own, person=np.array(stored["person"])))
+        return folding
 
     def with_sites(self, per_site: Iterable[np.ndarray], mixed: np.ndarray) -> Self:
         """These folds, whose parts are sites, given the parts of `per_site` and of `mixed`."""
@@ -135,12 +168,23 @@ def deal_folds(dataset: Dataset, study: Study) -> Folding:
     """The partitions of the graded speakers, with the corpus's own split where it has one."""
     if not dataset.classes:
         return Folding(())
-    truth, folds, seed = dataset.graded["rank"].to_numpy(), study.folds, study.seed
-    validation = (dataset.graded.split == "validation").to_numpy()
+    if not dataset.has_visits:
+        return _folding(dataset.graded, study)
+    # A person is stratified by the rarest of their classes, so that it reaches the most folds.
+    visits = dataset.graded
+    sizes = visits.groupby("rank").person.transform("nunique")
+    people = visits.assign(size=sizes).sort_values(["person", "size", "rank"])
+    people = people.drop_duplicates("person").set_index("person")
+    return _folding(people, study).of_visits(people.index.get_indexer(pd.Index(visits.person)))
+
+
+def _folding(people: pd.DataFrame, study: Study) -> Folding:
+    truth, folds, seed = people["rank"].to_numpy(), study.folds, study.seed
+    validation = (people.split == "validation").to_numpy()
     has_split = validation.any() and not folds.smoke
     official = official_partition(truth, validation, folds.k, seed) if has_split else None
     if folds.scheme == "by-site":
-        sites = dataset.graded.site.to_numpy()
+        sites = people.site.to_numpy()
         return replace(site_folding(truth, sites, folds, seed), official=official)
     return Folding(tuple(make_partitions(truth, folds, seed)), official, folds.smoke)
 
@@ -178,14 +222,20 @@ def permutations(partition: Partition, count: int, seed: int) -> np.ndarray:
     Stratified folds are shuffled within each part. Shuffling across them would unbalance the
     folds, lower the null's scores and so raise false alarms. Where sites are left out, they
     are shuffled within each site, so the null keeps all that the site says of the label.
+
+    A person takes the whole series of one other person, stretched to their own number of visits,
+    so the null keeps how alike a person's visits are.
     """
-    rng = np.random.default_rng(seed)
-    orders = np.tile(np.arange(len(partition.part)), (count, 1))
+    rng, person = np.random.default_rng(seed), partition.person_of
+    rows, visits = np.argsort(person, kind="stable"), np.bincount(person)
+    first = visits.cumsum() - visits
     groups = np.zeros_like(partition.part) if partition.leave_one_out else partition.part
-    groups = groups if partition.site is None else partition.site
+    groups = (groups if partition.site is None else partition.site)[rows[first]]
+    orders = np.tile(np.arange(len(visits)), (count, 1))
     for group in np.unique(groups):
         orders[:, groups == group] = rng.permuted(orders[:, groups == group], axis=1)
-    return orders
+    giver, place = orders[:, person], np.argsort(rows) - first[person]
+    return rows[first[giver] + (2 * place + 1) * visits[giver] // (2 * visits[person])]
 
 
 def _testing_all(part: np.ndarray) -> Partition:

@@ -14,6 +14,7 @@ from dysgrade.evaluation.metrics import (
     tally_repeats,
     weighted_metrics,
 )
+from dysgrade.evaluation.predictions import row_columns
 
 RESAMPLES = 2000
 CONFIDENCE = 0.95
@@ -32,16 +33,18 @@ def metric_intervals(table: pd.DataFrame, seed: int) -> dict[str, list[float] | 
     speakers = speakers_of(table)
     values = _resampled(table, speakers, seed)
     intervals = {name: percentiles(values[name][1:]) for name in METRICS}
-    if not table.duplicated(["repeat", "speaker"]).any():
+    if not table.duplicated(["repeat", *row_columns(table)]).any():
+        count = effective_count(table.drop_duplicates(row_columns(table))["speaker"])
         for name in BINOMIAL:
             if np.isfinite(share := values[name][0]):
-                intervals[name] = exact_binomial(share * len(speakers), len(speakers))
+                intervals[name] = exact_binomial(share * count, count)
     return intervals
 
 
 def paired_difference(a: pd.DataFrame, b: pd.DataFrame, metric: str, seed: int) -> dict[str, Any]:
     """`metric` of a minus b, on the common repeats and speakers of two one-level tables."""
-    keys_a, keys_b = (pd.MultiIndex.from_frame(table[["repeat", "speaker"]]) for table in (a, b))
+    keys = ["repeat", *(name for name in row_columns(a) if name in b)]
+    keys_a, keys_b = (pd.MultiIndex.from_frame(table[keys]) for table in (a, b))
     a, b = a[keys_a.isin(keys_b)], b[keys_b.isin(keys_a)]
     if a.empty:
         return {"difference": None, "low": None, "high": None, "repeats": 0}
@@ -52,7 +55,16 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame, metric: str, seed: int) 
     return {"difference": plain(differences[0]), "low": low, "high": high, "repeats": repeats}
 
 
-def exact_binomial(right: float, n: int) -> list[float]:
+def effective_count(speakers: pd.Series) -> float:
+    """How many independent rows these are worth, if each speaker's rows all go the same way.
+
+    It is Kish's count: the number of speakers, and less where some have more rows than others.
+    """
+    rows = speakers.value_counts()
+    return float(rows.sum() ** 2 / (rows**2).sum())
+
+
+def exact_binomial(right: float, n: float) -> list[float]:
     """The Clopper-Pearson interval. A mean over repeats may make `right` fractional."""
     low = scipy.special.betaincinv(right, n - right + 1, TAILS[0]) if right > 0 else 0
     high = scipy.special.betaincinv(right + 1, n - right, TAILS[1]) if right < n else 1

@@ -4,6 +4,9 @@ Columns: level ("speaker" or "utterance"), repeat, fold, speaker, recording, tru
 p0 ... pK, score and true_score, then score_low and score_high where a model gives an interval.
 `truth` and `decision` index the run's classes. `score` rises with `true_score`, whichever way the
 classes run, and a speaker's `true_score` is the cohort's in every model's table.
+
+In a study with visits, `visit` follows `speaker`, which is the person. The level "speaker" then has
+a row for each visit, with a person's earlier visits first.
 """
 
 from dataclasses import dataclass, replace
@@ -28,6 +31,26 @@ class Cohort:
     recordings: np.ndarray
     speaker_of: np.ndarray  # each recording's index into `speakers`
     recording_scores: np.ndarray  # a recording's own rating, or else its speaker's score
+    # Where each of `speakers` is a visit: its person and its name.
+    people: np.ndarray | None = None
+    visits: np.ndarray | None = None
+
+    @property
+    def person_of(self) -> np.ndarray:
+        """For each of `speakers`, their person's number from 0."""
+        return pd.factorize(self.speakers if self.people is None else self.people)[0]
+
+    @property
+    def names(self) -> dict[str, np.ndarray]:
+        """The columns that name each of `speakers` in a table."""
+        if self.people is None or self.visits is None:
+            return {"speaker": self.speakers}
+        return {"speaker": self.people, "visit": self.visits}
+
+    def rows_of(self, table: pd.DataFrame) -> np.ndarray:
+        """For each row of a prediction table, its index into `speakers`."""
+        own = pd.MultiIndex.from_frame(pd.DataFrame(self.names))
+        return own.get_indexer(pd.MultiIndex.from_frame(table[list(self.names)]))
 
     def relabelled(self, order: np.ndarray) -> "Cohort":
         """Each speaker takes the labels of the speaker that `order` names."""
@@ -59,7 +82,14 @@ def cohort_of(dataset: Dataset) -> Cohort:
         recordings=recordings.recording.to_numpy(object),
         speaker_of=speaker_of,
         recording_scores=np.where(rated, recordings.score, scores[speaker_of]),
+        people=speakers.person.to_numpy(object) if dataset.has_visits else None,
+        visits=speakers.visit.to_numpy(object) if dataset.has_visits else None,
     )
+
+
+def row_columns(table: pd.DataFrame) -> list[str]:
+    """The columns of a result table that say whose row it is."""
+    return ["speaker", "visit"] if "visit" in table else ["speaker"]
 
 
 def probability_columns(table: pd.DataFrame) -> list[str]:
@@ -118,7 +148,7 @@ def prediction_table(
             "level": level,
             "repeat": partition.repeat,
             "fold": partition.part[speaker],
-            "speaker": cohort.speakers[speaker],
+            **{column: names[speaker] for column, names in cohort.names.items()},
             "recording": "" if by_speaker else cohort.recordings[rows],
             "truth": cohort.truth[speaker],
             "decision": probabilities.argmax(axis=1) if decision is None else decision,
@@ -141,12 +171,13 @@ def with_speaker_rows(
 ) -> pd.DataFrame:
     """Add one row per speaker: mean probabilities, and the floored "median" or "majority"."""
     columns = probability_columns(utterances)
-    groups = utterances.groupby(["repeat", "fold", "speaker", "truth"])
+    numbered = utterances.assign(row=cohort.rows_of(utterances))
+    groups = numbered.groupby(["repeat", "fold", "row", *cohort.names, "truth"])
     speakers = groups[[*columns, "score"]].mean()
     if rule == "median":
         speakers["decision"] = np.floor(groups["decision"].median()).astype(int)
     else:
         speakers["decision"] = [majority_vote(own.to_numpy()) for _, own in groups[columns]]
     speakers = speakers.reset_index().assign(level="speaker", recording="")
-    speakers["true_score"] = speakers["speaker"].map(pd.Series(cohort.scores, cohort.speakers))
+    speakers["true_score"] = cohort.scores[speakers["row"]]
     return pd.concat([speakers, utterances], ignore_index=True)[utterances.columns]

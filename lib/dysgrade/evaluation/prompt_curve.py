@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
+from dysgrade.evaluation.predictions import row_columns
+
 COUNTS = (1, 2, 3, 5, 10, 15, 20, 30, 50, 100, 200, 500)
 DRAWS = 200
 
@@ -20,6 +22,7 @@ def prompt_curve(
     The curve ends at the median speaker's number of prompts. A speaker with fewer gives all.
     """
     first = predictions[predictions["repeat"] == 0]
+    first = first.assign(speaker=first.groupby(row_columns(first)).ngroup())  # a visit is its own
     speakers = first[first.level == "speaker"].set_index("speaker")
     utterances = first[first.level == "utterance"]
     by_prompt = utterances.groupby(["speaker", utterances.recording.map(prompts)]).score.mean()

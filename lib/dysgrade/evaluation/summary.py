@@ -1,4 +1,4 @@
-"""The contents of summary.json: every model's metrics and intervals at both levels, and by site."""
+"""The contents of summary.json: every model's metrics by level, by site and between visits."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -8,8 +8,15 @@ import numpy as np
 import pandas as pd
 
 from dysgrade.evaluation.index import Entry
-from dysgrade.evaluation.intervals import metric_intervals, percentiles, resample_weights
+from dysgrade.evaluation.intervals import (
+    effective_count,
+    exact_binomial,
+    metric_intervals,
+    percentiles,
+    resample_weights,
+)
 from dysgrade.evaluation.metrics import CONSTANT, plain, score_table, speakers_of
+from dysgrade.evaluation.predictions import row_columns
 
 LEVELS = ("speaker", "utterance")
 DECIMALS = 6  # hides the last bits, which differ between machines
@@ -55,6 +62,8 @@ def score_levels(
         levels[level] = {**scores, "intervals": metric_intervals(rows, corpus["seed"])}
         if sites is not None and (within := within_sites(rows, sites, corpus["seed"])):
             levels[level]["within_sites"] = within
+        if level == "speaker" and (change := change_agreement(rows, corpus["seed"])):
+            levels[level]["change"] = change
     return levels
 
 
@@ -62,33 +71,59 @@ def within_sites(rows: pd.DataFrame, sites: pd.Series, seed: int) -> dict[str, A
     """Pearson's r of one level's rows about their site's means, pooled and for each site.
 
     It is the mean over repeats. Every resample of speakers takes the sites' means afresh.
-    `sites` is indexed by speaker, and a speaker who is not in it counts in nothing.
+    `sites` is indexed by the `row_columns`, and a row that is not in it counts in nothing.
     """
-    rows = rows[rows["speaker"].isin(sites.index)]
+    placed = sites.reindex(rows.set_index(row_columns(rows)).index).to_numpy()
+    rows = rows.assign(site=placed).dropna(subset="site")
     if rows.empty:
         return {}
     speakers = speakers_of(rows)
-    sums = _sums(rows, speakers)
-    weights = np.vstack([np.ones(len(speakers)), resample_weights(len(speakers), seed)])
-    accuracy = (rows["truth"] == rows["decision"]).groupby(rows["speaker"].map(sites)).mean()
+    weights = _weights(speakers, seed)
     each, pooled = {}, np.zeros(())
-    for site in accuracy.index:
-        own = (sites[speakers] == site).to_numpy()
-        moments = _moments(weights[:, own] @ sums[:, :, own].swapaxes(1, 2))
-        each[site] = _figures(moments, int(own.sum()), 1) | {"accuracy": float(accuracy[site])}
+    for site, own in rows.groupby("site"):
+        there = speakers_of(own)
+        moments = _moments(weights[:, speakers.get_indexer(there)] @ _sums(own, there))
+        accuracy = float((own["truth"] == own["decision"]).mean())
+        each[site] = _figures(moments, len(there), 1) | {"accuracy": accuracy}
         pooled = pooled + moments
     return _figures(pooled, len(speakers), len(each)) | {"sites": each}
 
 
+def change_agreement(rows: pd.DataFrame, seed: int) -> dict[str, Any]:
+    """How the score's change follows the label's from each visit to the next; {} without any.
+
+    `rows` are a table's speaker rows, where one fold's model scored all of a person's visits.
+    """
+    steps = rows.groupby(["repeat", "speaker"])[["score", "true_score"]].diff().round(DECIMALS)
+    pairs = pd.concat([rows[["repeat", "speaker"]], steps], axis=1).dropna()
+    if pairs.empty:
+        return {}
+    speakers, repeats = speakers_of(pairs), pairs["repeat"].nunique()
+    found = _figures(_moments(_weights(speakers, seed) @ _sums(pairs, speakers)), len(speakers), 1)
+    changed, share, interval = pairs[pairs["true_score"] != 0], None, None
+    if len(changed):
+        share = float((np.sign(changed["score"]) == np.sign(changed["true_score"])).mean())
+        count = effective_count(changed["speaker"])
+        interval = exact_binomial(share * count, count)
+    found["intervals"]["same_direction"] = interval
+    counts = {"pairs": len(pairs) // repeats, "changed": len(changed) // repeats}
+    return found | counts | {"same_direction": share}
+
+
+def _weights(speakers: pd.Index, seed: int) -> np.ndarray:
+    """(weighting, speaker): the point estimate's, then each resample's."""
+    return np.vstack([np.ones(len(speakers)), resample_weights(len(speakers), seed)])
+
+
 def _sums(rows: pd.DataFrame, speakers: pd.Index) -> np.ndarray:
-    """(repeat, term, speaker), where the terms are the count, x, y, xx, yy and xy."""
+    """(repeat, speaker, term), where the terms are the count, x, y, xx, yy and xy."""
     x, y = (rows[name].to_numpy(float) for name in ("score", "true_score"))
     x, y = x - x[0], y - y[0]  # shifted, against cancellation
     repeats, repeat = np.unique(rows["repeat"], return_inverse=True)
     sums = np.zeros((len(repeats), len(speakers), 6))
     terms = np.column_stack([np.ones(len(x)), x, y, x * x, y * y, x * y])
     np.add.at(sums, (repeat, speakers.get_indexer(pd.Index(rows["speaker"]))), terms)
-    return sums.swapaxes(1, 2)
+    return sums
 
 
 def _moments(sums: np.ndarray) -> np.ndarray:

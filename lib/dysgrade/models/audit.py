@@ -16,6 +16,7 @@ from dysgrade.evaluation.folds import Folding, Partition
 from dysgrade.evaluation.index import Entry
 from dysgrade.evaluation.metrics import score_table
 from dysgrade.evaluation.predictions import Cohort
+from dysgrade.evaluation.summary import change_agreement
 from dysgrade.models.baselines import Majority, TwoRidge
 from dysgrade.models.cross_validation import cross_validate
 from dysgrade.models.dysgrade.method import Dysgrade
@@ -46,7 +47,7 @@ def audit_models(
     found = run_jobs(_evaluate, jobs, data.workers, "baselines", threads=True)
     files = {path: content for own, _ in found for path, content in own.items()}
     tests = {each.entry.name: test for each, (_, test) in zip(predictors, found, strict=True)}
-    weak = {each.entry.name: audit.weakness(each.values) for each in predictors}
+    weak = {each.entry.name: audit.weakness(each.values, data.cohort.people) for each in predictors}
     confounds = audit.judge_confounds({n: t for n, t in tests.items() if n in CONFOUNDS}, weak)
     flagged = [name for name, test in confounds.items() if test["flagged"]]
 
@@ -69,10 +70,14 @@ def audit_models(
         },
         "paired": list(_paired(data, folding, compared)),
         "beyond_confounds": _beyond(data, strong, flagged, by_name),
-        "by_sex": _by_sex(headline, dataset.speakers.sex),
+        "by_sex": _by_sex(headline, dataset.speakers.sex.groupby(dataset.people).first()),
         "per_class": losses.to_dict("records"),
-        "duplicates": audit.shared_audio(dataset.recordings.digest, dataset.recordings.speaker),
+        "duplicates": audit.shared_audio(
+            dataset.recordings.digest, dataset.recordings.speaker.map(dataset.people)
+        ),
     }
+    if study.headline in by_name and (change := change_agreement(headline, study.seed)):
+        report["change"] = {"model": study.headline, **change}
     entries = [*predictions, *(each.entry for each in predictors)]
     faults = flagged + ["duplicates"] * bool(report["duplicates"])
     return report | {"faults": faults, "findings": findings(report, entries)}, files
@@ -156,7 +161,7 @@ def _beyond(
     if not (flagged or usual) or headline not in predictions:
         return None
     if spectrum in flagged:  # it has too many columns, so its held-out score stands in
-        held_out = _scores(predictions[spectrum]).mean(axis=1)
+        held_out = _scores(data.cohort, predictions[spectrum]).mean(axis=1)
         values[spectrum] = held_out.to_frame(NonSpeech.entry.phrase)
     if SITE.name in flagged:  # the intercept stands for the first site
         values[SITE.name] = values[SITE.name].iloc[:, 1:].rename(columns=lambda _: SITE.phrase)
@@ -165,15 +170,18 @@ def _beyond(
         pd.concat([nothing, *(values[n] for n in names)], axis=1) for names in (flagged, usual)
     )
     target = pd.Series(data.cohort.scores, data.cohort.speakers)
-    scores = _scores(predictions[headline])
+    scores = _scores(data.cohort, predictions[headline])
     return {
         "model": headline,
-        **audit.beyond_confounds(scores, target, first, others, data.study.seed),
+        **audit.beyond_confounds(
+            scores, target, first, others, data.study.seed, data.dataset.people
+        ),
     }
 
 
-def _scores(speakers: pd.DataFrame) -> pd.DataFrame:
-    return speakers.pivot(index="speaker", columns="repeat", values="score")
+def _scores(cohort: Cohort, speakers: pd.DataFrame) -> pd.DataFrame:
+    keyed = speakers.assign(speaker=cohort.speakers[cohort.rows_of(speakers)])
+    return keyed.pivot(index="speaker", columns="repeat", values="score")
 
 
 def _by_sex(rows: pd.DataFrame, sex: pd.Series) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 import random
 from datetime import date, datetime, timedelta
+from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from dysgrade.corpora.user.manifest import read_manifest
@@ -112,6 +114,7 @@ def test_names_that_say_when_are_put_in_order(tmp_path, order):
 
 def test_other_names_keep_the_order_of_their_rows_with_a_note(tmp_path):
     assert names(tmp_path, "winter", "spring") == ["winter", "spring"]
+    assert names(tmp_path, "pre", "post", "3 months") == ["pre", "post", "3 months"]
     assert names(tmp_path, "28 Feb", "4 Mar") == ["28 Feb", "4 Mar"]
     assert (
         "order of their rows: P1 (on, off)" in read(tmp_path, "visit", "P1;on", "P1;off").notes[0]
@@ -129,3 +132,12 @@ def test_one_recording_is_in_one_visit(tmp_path):
     (tmp_path / "manifest.csv").write_text("path,speaker,task,visit\na.wav,P1,a,1\na.wav,P1,a,2\n")
     with pytest.raises(UserError, match="one recording in two visits"):
         read_manifest(tmp_path)
+
+
+def test_a_dataframe_is_a_manifest_in_the_working_directory():
+    frame = pd.DataFrame({"File": [Path("a.wav"), "b.wav"], "Patient": 7.0, "text": "water"})
+    frame["date"], frame["score"] = pd.to_datetime(["2024-06-03", "2024-03-04"]), [None, 2.5]
+    corpus = read_manifest(frame.set_index("Patient"))
+    (one,) = corpus.speakers
+    assert (one.speaker, one.visits[0].name, one.visits[0].score) == ("7", "2024-03-04", 2.5)
+    assert [r.path for r in corpus.recordings] == [Path.cwd() / "b.wav", Path.cwd() / "a.wav"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dysgrade.archive.memo import Memo
+from dysgrade.corpora.dataset import people_of
 from dysgrade.corpora.labels import resolve_labels, select_speech, with_one_spelling
 from dysgrade.corpora.records import Corpus
 from dysgrade.errors import UserError
@@ -58,8 +59,9 @@ def rehearse(study: Study, corpus: Corpus, scratch: Path) -> Rehearsal:
 
 def _shared(found: Survey) -> dict[tuple[str, str], list[str]]:
     files = {}
-    for first, second, _ in shared_audio(found.manifest.digest, found.manifest.speaker):
-        own = found.manifest[found.manifest.speaker.isin([first, second])]
+    manifest = found.manifest.assign(speaker=found.manifest.speaker.map(people_of(found.speakers)))
+    for first, second, _ in shared_audio(manifest.digest, manifest.speaker):
+        own = manifest[manifest.speaker.isin([first, second])]
         alike = own[own.groupby("digest").speaker.transform("nunique") > 1]
         files[first, second] = sorted({Path(path).name for path in alike.path})
     return files

@@ -12,7 +12,7 @@ from dysgrade.archive.memo import Memo
 from dysgrade.archive.safekeeping import ownership, usage
 from dysgrade.archive.safekeeping.gitignore import PARTIAL_FILES, ignore_in_git
 from dysgrade.corpora.dataset import Dataset
-from dysgrade.corpora.user.extra import read_extra_features
+from dysgrade.corpora.user.extra import is_keyed_by_path, read_extra_features
 from dysgrade.errors import UserError
 from dysgrade.features.encoders.checkpoints import Checkpoint
 from dysgrade.features.encoders.matching import find_checkpoint
@@ -34,6 +34,8 @@ def open_run(request: Request, reads_corpus: bool = True) -> Iterator[Run]:
     name, stores = request.run_name, request.out / "stores"
     _check_before_reading(request)
     reads_corpus = reads_corpus or request.refreeze or reading.names_another_corpus(request)
+    table = request.study.extra_features  # a stored dataset has no paths to match it by
+    reads_corpus = reads_corpus or bool(table and is_keyed_by_path(Path(table)))
     location = reading.corpus_location(request) if reads_corpus else None
     memo = Memo(stores / usage.FILES_MEMO)
     checkpoints = {e.name: find_checkpoint(e.checkpoint, memo) for e in request.study.encoders}
@@ -81,7 +83,7 @@ def run_of(request: Request, dataset: Dataset, checkpoints: dict[str, Checkpoint
         )
     speech = KINDS[study.speech](study, checkpoints, bool(dataset.speakers.control.any()))
     table = study.extra_features
-    extra = read_extra_features(Path(table), dataset.recordings) if table else None
+    extra = read_extra_features(Path(table), dataset.named(dataset.recordings)) if table else None
     return Run(request.run_name, study, request.out, request.workers, dataset, speech, extra)
 
 

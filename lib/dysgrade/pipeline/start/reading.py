@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from dysgrade.archive.keys import code_key, key_of
 from dysgrade.archive.safekeeping import usage
 from dysgrade.corpora import layouts
-from dysgrade.corpora.dataset import Dataset, check_classes, check_sites
+from dysgrade.corpora.dataset import Dataset, check_classes, check_sites, people_of
 from dysgrade.corpora.labels import merged_limits, resolve_labels, select_speech
 from dysgrade.corpora.records import GENERATED_MARKER, Corpus
 from dysgrade.errors import UserError, some
@@ -83,7 +85,30 @@ def dataset_of(study: Study, corpus: Corpus, found: Survey) -> Dataset:
         synthetic=any(
             (f / GENERATED_MARKER).is_file() for f in (corpus.root, *corpus.root.parents)
         ),
-        language=corpus.language,
-        notes=(*corpus.notes, *notes),
+        language=corpus.language or _language(study, found.manifest),
+        notes=(*corpus.notes, *notes, *_reused_audio(found)),
         corpus_features=corpus.features,
     )
+
+
+def _language(study: Study, recordings: pd.DataFrame) -> str:
+    """The one language of the prompts, where rows state any. An empty cell is the study's."""
+    prompted = recordings[recordings.text != ""]
+    if not prompted.language.astype(bool).any():
+        return ""
+    spoken = prompted.speaker.groupby(prompted.language.replace("", study.language)).unique()
+    if len(spoken) > 1:
+        raise UserError(
+            "A study has one language, and the prompts are in "
+            + " and ".join(f"'{name}' ({some(own, 3)})" for name, own in spoken.items())
+            + ". Fill in any empty cell of `language`, and run a study for each language."
+        )
+    return str(spoken.index[0])
+
+
+def _reused_audio(found: Survey) -> list[str]:
+    keys = found.manifest.speaker
+    counts = keys.groupby([keys.map(people_of(found.speakers)), found.manifest.digest]).nunique()
+    people = counts[counts > 1].index.unique(0)
+    note = f"The same audio is in two visits of {some(people)}, which hides any change."
+    return [note] if len(people) else []

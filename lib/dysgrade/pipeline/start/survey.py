@@ -13,7 +13,8 @@ from dysgrade.archive.memo import Memo, stamp
 from dysgrade.archive.parallel import Workers, run_jobs
 from dysgrade.audio.sound import UnusableAudio, read_sound
 from dysgrade.corpora.dataset import group_of
-from dysgrade.corpora.records import Corpus, Recording, Speaker, speaker_row
+from dysgrade.corpora.records import Corpus, Recording, Speaker, Visit, speaker_row
+from dysgrade.errors import UserError
 
 FILES_PER_JOB = 100
 
@@ -26,24 +27,28 @@ class Survey:
 
 
 def survey(corpus: Corpus, memo: Memo, workers: Workers) -> Survey:
-    recordings = sorted(corpus.recordings, key=lambda r: (r.speaker, r.recording))
+    visits = [(key, s, visit) for s in corpus.speakers for key, visit in s.keyed_visits.items()]
+    keys = {(speaker.speaker, visit.name): key for key, speaker, visit in visits}
+    recordings = sorted(corpus.recordings, key=lambda r: (keys[r.speaker, r.visit], r.recording))
     usable = []
-    left_out = [(e.path, e.reason, e.speaker) for e in corpus.exclusions]
+    left_out = [
+        (e.path, e.reason, keys.get((e.speaker, e.visit), e.speaker)) for e in corpus.exclusions
+    ]
     for recording, facts in zip(recordings, _audio_facts(recordings, memo, workers), strict=True):
+        key = keys[recording.speaker, recording.visit]
         if "reason" in facts:
-            left_out.append((recording.path, facts["reason"], recording.speaker))
+            left_out.append((recording.path, facts["reason"], key))
         else:
-            usable.append({**vars(recording), "path": str(recording.path), **facts})
+            usable.append({**vars(recording), "speaker": key, "path": str(recording.path), **facts})
     columns = [*(f.name for f in fields(Recording)), "digest", "codec", "rate", "duration"]
     manifest = pd.DataFrame(usable, columns=columns)
-    places = {r.recording: n for s in corpus.speakers for n, r in enumerate(s.visit.recordings)}
+    places = {r.recording: n for *_, visit in visits for n, r in enumerate(visit.recordings)}
     manifest["position"] = manifest.recording.map(places)
     # Several microphones hear one take, which counts once: by the first that is usable.
     again = (manifest["take"] != "") & manifest.duplicated(["speaker", "take"])
     manifest = manifest[~again].reset_index(drop=True)
 
-    speakers = pd.DataFrame(map(speaker_row, corpus.speakers), columns=[*speaker_row(Speaker(""))])
-    speakers = speakers.set_index("speaker").sort_index()
+    speakers = _speaker_table(visits)
     speakers["recordings"] = manifest.speaker.value_counts().reindex(speakers.index, fill_value=0)
     ranks = speakers.label.map({name: rank for rank, name in enumerate(corpus.classes)})
     speakers["rank"] = ranks.where(~speakers.control & (speakers.recordings > 0)).fillna(-1)
@@ -54,6 +59,17 @@ def survey(corpus: Corpus, memo: Memo, workers: Workers) -> Survey:
     )
     exclusions["label"] = exclusions.speaker.map(group_of(speakers))
     return Survey(manifest, speakers.astype({"rank": int}), exclusions)
+
+
+def _speaker_table(visits: Sequence[tuple[str, Speaker, Visit]]) -> pd.DataFrame:
+    rows = [speaker_row(speaker, visit) | {"speaker": key} for key, speaker, visit in visits]
+    table = pd.DataFrame(rows, columns=[*speaker_row(Speaker(""))]).set_index("speaker")
+    if len(twice := table.index[table.index.duplicated()]):
+        raise UserError(f"'{twice[0]}' is both an ID and another speaker's visit. Rename one.")
+    if any(len(speaker.visits) > 1 for _, speaker, _ in visits):
+        table["person"] = [speaker.speaker for _, speaker, _ in visits]
+        table["visit"] = [visit.name for *_, visit in visits]
+    return table.sort_index()
 
 
 def _audio_facts(
