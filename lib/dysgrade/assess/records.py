@@ -56,6 +56,8 @@ class Take:
     speech_start_s: float = nan
     speech_end_s: float = nan
     snr_db: float = nan
+    band_hz: float = nan  # how high its sound reaches, whatever its sample rate
+    clipped: float = nan  # the share of its samples
     voiced: bool = False
     measures: Mapping[str, float] = field(default_factory=dict)
     tiers: Mapping[str, Intervals] = field(default_factory=dict)

@@ -8,14 +8,15 @@ from typing import ClassVar, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from dysgrade.assess.norms.conditions import CLIPPED_SHARE
 from dysgrade.assess.records import Take
 from dysgrade.audio.clip import SAMPLE_RATE, Row
-from dysgrade.features.feature_set import Reader
+from dysgrade.features.feature_set import FeatureSet, Reader
 from dysgrade.features.speech import Speech
 from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.studies.settings import EncoderPass
 
-CLIPPED_SHARE = 0.01
+BAND = FeatureSet("band", 3, "dysgrade.features.bandwidth.band")
 
 S = TypeVar("S", bound=Speech)
 
@@ -41,13 +42,10 @@ class Kind(ABC, Generic[S]):
 
     def inspect(self, takes: Sequence[Take], read: Reader) -> list[Take]:
         """The takes with their speech spans, measures, tiers and flags."""
-        spans = read(self.speech.spans, None)
-        described = self._describe(list(map(_with_span, takes, spans)), read)
+        located = map(_with_span, takes, read(self.speech.spans, None), read(BAND, None))
         return [
-            replace(take, flags=(*take.flags, "clipped"))
-            if span["clipped"] > CLIPPED_SHARE
-            else take
-            for take, span in zip(described, spans, strict=True)
+            replace(take, flags=(*take.flags, "clipped")) if take.clipped > CLIPPED_SHARE else take
+            for take in self._describe(list(located), read)
         ]
 
     @abstractmethod
@@ -89,7 +87,7 @@ def named(tasks: Collection[str]) -> str:
     return ", ".join(f"/{task}/" if task else "prompted speech" for task in tasks)
 
 
-def _with_span(take: Take, spans: Row) -> Take:
+def _with_span(take: Take, spans: Row, band: Row) -> Take:
     offset = take.outcome.part[0] if take.outcome.part else 0
     start, end = ((offset + spans[edge]) / SAMPLE_RATE for edge in ("tight_start", "tight_end"))
     cuts = [(c.start / SAMPLE_RATE, c.end / SAMPLE_RATE, str(c.what)) for c in take.outcome.cuts]
@@ -99,5 +97,7 @@ def _with_span(take: Take, spans: Row) -> Take:
         speech_start_s=start,
         speech_end_s=end,
         snr_db=spans["snr_db"],
+        band_hz=band["band_hz"],
+        clipped=spans["clipped"],
         tiers={"speech": found} | ({"cut": cuts} if cuts else {}),
     )

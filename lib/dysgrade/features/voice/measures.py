@@ -11,8 +11,8 @@ from dysgrade.audio.hum import without_hum
 from dysgrade.audio.levels import frame_powers
 from dysgrade.features.bandwidth import bandwidth
 from dysgrade.features.voice.attempts.finding import take_of
-from dysgrade.features.voice.contents import Doubt, Span, TakeContents, doubts_as_text
-from dysgrade.features.voice.contours import as_sound
+from dysgrade.features.voice.contents import Doubt, TakeContents, doubts_as_text
+from dysgrade.features.voice.contours import as_sound, contours_of
 from dysgrade.features.voice.duration import longest_stretch
 from dysgrade.features.voice.pitch import F0_RATIO, PITCH_STEP_S, USUAL_F0_HZ, Creak, track_pitch
 from dysgrade.features.voice.profile import HELD, longest_phonation, mean_row
@@ -66,19 +66,32 @@ def voice(clip: Clip) -> Row:
     if clip.task in VOWELS + SYLLABLE_TRAINS:
         take = take_of(clip)
         audio = without_hum(clip.audio) if take.hum_hz else clip.audio
-        for start, end in take.attempts:
-            if clip.task in VOWELS:
-                found = _vowel(steady_part(audio[start:end]), clip, take)
-                _add_duration(found, audio, (start, end))
-                attempts.append(found)
-            else:
-                train = audio[slice(*take.with_margins((start, end), len(audio)))]
-                attempts.append(_Measured(syllable_measures(train)))
+        attempts = _vowels(audio, clip, take) if clip.task in VOWELS else _trains(audio, take)
     values = [attempt.values for attempt in attempts] or [{}]
     row = mean_row(values) | {"phonation_time": longest_phonation(values)}
     row[HELD] = float(np.fmax.reduce([each.get(HELD, np.nan) for each in values]))
     doubts = {key: why for each in attempts for key, why in each.doubts.items()}
     return row | {"doubts": doubts_as_text({k: v for k, v in doubts.items() if np.isnan(row[k])})}
+
+
+def _vowels(audio: np.ndarray, clip: Clip, take: TakeContents) -> list[_Measured]:
+    """A whisper, or a loud noise that passed for one, is no phonation and has no duration."""
+    attempts = {
+        span: _vowel(steady_part(audio[slice(*span)]), clip, take) for span in take.attempts
+    }
+    if voiced := [span for span, x in attempts.items() if "f0" in x.values or "f0" in x.doubts]:
+        contours = contours_of(audio)
+        for span in voiced:
+            seconds, whole = longest_stretch(contours, span)
+            attempts[span].values |= {HELD: seconds, "phonation_time": seconds}
+            if not whole:
+                attempts[span].withhold(("phonation_time",), Doubt.CUT_OFF)
+    return list(attempts.values())
+
+
+def _trains(audio: np.ndarray, take: TakeContents) -> list[_Measured]:
+    trains = (audio[slice(*take.with_margins(span, len(audio)))] for span in take.attempts)
+    return [_Measured(syllable_measures(train)) for train in trains]
 
 
 def steady_part(attempt: np.ndarray) -> np.ndarray:
@@ -118,16 +131,6 @@ def _add_clinical_cpps(found: _Measured, audio: np.ndarray, clip: Clip) -> None:
         found.withhold(("cpps_wide",), Doubt.PITCH)
     elif "cpps_wide" not in found.doubts:
         found.values["cpps_wide"] = _cpps(audio, CLINICAL)
-
-
-def _add_duration(found: _Measured, audio: np.ndarray, attempt: Span) -> None:
-    """A whisper, or a loud noise that passed for one, is no phonation."""
-    if "f0" not in found.values and "f0" not in found.doubts:
-        return
-    seconds, whole = longest_stretch(audio, attempt)
-    found.values |= {HELD: seconds, "phonation_time": seconds}
-    if not whole:
-        found.withhold(("phonation_time",), Doubt.CUT_OFF)
 
 
 def _add_voiced(
