@@ -9,6 +9,7 @@ from dysgrade.audio.clip import SAMPLE_RATE, Row
 from dysgrade.features.feature_set import FeatureSet, Reader
 
 MOSTLY_ABANDONED = "most of the speaker's prompts were not finished"
+MANY_TAKES = 15  # among so many finished, one more is seldom the worst and weighs little
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ def sources_of(trimmed: Sequence[bool]) -> np.ndarray:
     return np.where(trimmed, count - 1 + np.cumsum(trimmed, dtype=int), np.arange(count))
 
 
-def graded_takes(scores: np.ndarray, abandoned: np.ndarray) -> np.ndarray:
-    """Which of a speaker's takes to average for the grade. `scores` rise with better speech.
+def stand_ins(scores: np.ndarray, abandoned: np.ndarray) -> np.ndarray:
+    """For each of a speaker's takes, the one that counts for it. `scores` rise with better speech.
 
     People give up on what they find hard, so to drop an abandoned take would flatter them, and a
     fragment's own score means little. The worst finished take stands in for it, unless its own
@@ -66,3 +67,19 @@ def graded_takes(scores: np.ndarray, abandoned: np.ndarray) -> np.ndarray:
         return takes[:0]
     worst = finished[scores[finished].argmin()]
     return np.where(abandoned & ~(scores < scores[worst]), worst, takes)
+
+
+def graded_takes(scores: np.ndarray, abandoned: np.ndarray) -> np.ndarray:
+    """Which of a speaker's takes to average for the grade: their `stand_ins`, or lower ones.
+
+    Among few takes, the abandoned one may well have been the worst. So the worst finished take
+    also stands in for the best, unless the fragment's own score costs more than that.
+    """
+    takes = stand_ins(scores, abandoned)
+    finished = np.flatnonzero(~abandoned)[scores[~abandoned].argsort()]
+    if len(takes) and len(finished) < MANY_TAKES:
+        worst = finished[0]
+        for fragment, best in zip(np.flatnonzero(abandoned), finished[::-1], strict=False):
+            if not scores[fragment] + scores[best] < 2 * scores[worst]:
+                takes[[fragment, best]] = worst
+    return takes

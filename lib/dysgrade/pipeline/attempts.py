@@ -20,7 +20,7 @@ from dysgrade.audio.clip import SAMPLE_RATE, Row
 from dysgrade.corpora.dataset import Dataset, check_classes
 from dysgrade.errors import UserError
 from dysgrade.features.feature_set import FeatureSet
-from dysgrade.features.outcome import MOSTLY_ABANDONED, Outcome, Selection, graded_takes, sources_of
+from dysgrade.features.outcome import MOSTLY_ABANDONED, Outcome, Selection, sources_of, stand_ins
 from dysgrade.pipeline.run import Run
 from dysgrade.pipeline.shards import PART, Shards
 from dysgrade.pipeline.steps import Step
@@ -166,7 +166,7 @@ def _stand_in(run: Run, table: pd.DataFrame, abandoned: np.ndarray) -> None:
     rows = table.index[table.reason == ""].to_numpy()
     quality = np.where(abandoned[rows], np.inf, run.speech.quality(counted, attempts.read))
     for own in counted.groupby("speaker").indices.values():
-        if len(takes := graded_takes(quality[own], abandoned[rows[own]])):
+        if len(takes := stand_ins(quality[own], abandoned[rows[own]])):
             table.loc[rows[own], "measured_as"] = rows[own][takes]
         else:
             table.loc[rows[own], "reason"] = MOSTLY_ABANDONED

@@ -10,7 +10,8 @@ from scipy.signal import lfilter
 
 from dysgrade.audio.clip import SAMPLE_RATE, Clip
 from dysgrade.features.encoders.states import FRAME_HOP
-from dysgrade.features.outcome import Outcome, graded_takes
+from dysgrade.features.outcome import Outcome, graded_takes, stand_ins
+from dysgrade.features.prompted.attempts.abandoned import check_endings
 from dysgrade.features.prompted.attempts.finding import find_attempt
 from dysgrade.features.prompted.attempts.matching import matched
 from dysgrade.features.prompted.attempts.mixups import check_prompts
@@ -183,9 +184,59 @@ def test_most_of_a_passage_is_graded(sentences, abandoned):
 def test_an_abandoned_take_never_raises_a_score(seed):
     rng = np.random.default_rng(seed)
     scores, abandoned = rng.uniform(0, 14, 8), rng.permutation(8) < rng.integers(1, 5)
-    graded = scores[graded_takes(scores, abandoned)]
-    assert np.array_equal(graded[~abandoned], scores[~abandoned])
-    assert graded[abandoned].max() <= scores[~abandoned].min()
+    counted = scores[stand_ins(scores, abandoned)]
+    assert np.array_equal(counted[~abandoned], scores[~abandoned])
+    assert counted[abandoned].max() <= scores[~abandoned].min()
+    assert scores[graded_takes(scores, abandoned)].mean() <= counted.mean()
+
+
+@pytest.mark.parametrize(
+    ("fragment", "others", "graded"),
+    [(9, [6, 7, 8], [6, 6, 7, 6]), (3, [6, 7, 8], [3, 6, 7, 8]), (9, [6, 8] * 8, [6] + [6, 8] * 8)],
+)
+def test_one_of_few_takes_is_taken_to_have_been_the_worst(fragment, others, graded):
+    scores = np.array([fragment, *others])
+    assert scores[graded_takes(scores, np.arange(len(scores)) == 0)].tolist() == graded
+
+
+UNCLEAR = Said("THE BOY RAN AAH UUH", certainty=0.6)
+
+
+def ending_in(decay_frames, tail_frames, said=UNCLEAR):
+    """The attempt in a take whose voice dies away over so many frames."""
+    clip, posteriors, _ = take(said)
+    audio, end = clip.audio.copy(), len(clip.audio) - GAP * FRAME_HOP
+    audio[end - decay_frames * FRAME_HOP : end] *= np.logspace(0, -2, decay_frames * FRAME_HOP)
+    return find_attempt(
+        replace(clip, audio=audio[: end + tail_frames * FRAME_HOP]), PROMPT, ALPHABET, posteriors
+    )
+
+
+@pytest.mark.parametrize("tail", [0, GAP])
+def test_an_unclear_sentence_is_abandoned_if_it_stops_dead_before_its_ending(tail):
+    def attempted(*takes):
+        return check_endings(dict(enumerate(takes)))[0].attempted
+
+    cut, whole = ending_in(0, tail), ending_in(0, tail, Said(PROMPT))
+    assert attempted(cut) == "THE BOY RAN"
+    assert attempted(ending_in(8, tail)) == attempted(whole) == attempted(cut, whole) == PROMPT
+
+
+@pytest.mark.parametrize(
+    ("slower", "given_up", "abandoned"), [(1.2, 0, False), (2, 0, True), (1, 2, True)]
+)
+def test_a_missing_ending_counts_beside_the_speakers_other_takes(slower, given_up, abandoned):
+    doubtful = ending_in(8, GAP)
+    whole = Attempt(0, 1, PROMPT, PROMPT, pace=doubtful.pace / slower)
+    takes = [doubtful, *[replace(whole, attempted="THE")] * given_up, whole, whole]
+    checked = list(check_endings(dict(enumerate(takes))).values())
+    assert (checked[0].abandoned, checked[1:]) == (abandoned, takes[1:])
+
+
+def test_a_scrap_that_the_detector_kept_is_not_timed_as_the_sentence():
+    clip, posteriors, _ = take(mumble(28))
+    clip.known["speech"]["tight_end"] = (GAP + 10) * FRAME_HOP
+    assert find_attempt(clip, PROMPT, ALPHABET, posteriors[:9]).attempted == ""
 
 
 @pytest.mark.parametrize("abandoned", [[], [True], [True, True, False]])

@@ -55,6 +55,7 @@ class PromptedSpeech(Speech):
         return [attempts]
 
     def outcomes(self, recordings: pd.DataFrame, read: Reader) -> list[Outcome]:
+        from dysgrade.features.prompted.attempts.abandoned import check_endings
         from dysgrade.features.prompted.attempts.mixups import check_prompts
         from dysgrade.features.prompted.attempts.records import Attempt
 
@@ -63,7 +64,7 @@ class PromptedSpeech(Speech):
         rows = read(self.attempt_inputs[0], None)
         found = dict(zip(recordings.recording, map(Attempt.from_row, rows), strict=True))
         for _, own in recordings.sort_values("position").groupby("speaker").recording:
-            found |= check_prompts({name: found[name] for name in own})
+            found |= check_endings(check_prompts({name: found[name] for name in own}))
         return [attempt.outcome for attempt in found.values()]
 
     def quality(self, recordings: pd.DataFrame, read: Reader) -> np.ndarray:

@@ -9,6 +9,7 @@ import re
 
 import numpy as np
 
+from dysgrade.features.prompted.attempts.matching import unaccented
 from dysgrade.features.prompted.attempts.one_syllable import last_syllable
 from dysgrade.features.prompted.attempts.pieces import FRAME_S
 from dysgrade.features.prompted.attempts.signs import (
@@ -43,7 +44,7 @@ def attempt_in(take: Take) -> range | None:
     run = range(len(take.cuts) - 1)
     if len(run) == 1 or len(take.spoken(run)) < 2:
         return run
-    if len(re.findall("[AEIOUY]+", take.prompt)) == 1:
+    if len(re.findall("[AEIOUY]+", unaccented(take.prompt))) == 1:
         return last_syllable(take, run)
     return _last_attempt(take, run)
 

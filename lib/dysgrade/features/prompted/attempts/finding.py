@@ -6,9 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from dysgrade.audio.clip import Clip
-from dysgrade.features.encoders.states import FRAME_HOP
+from dysgrade.features.encoders.states import FRAME_HOP, FRAME_WIDTH
 from dysgrade.features.outcome import Cut
-from dysgrade.features.prompted.attempts.abandoned import attempted_words, too_short
+from dysgrade.features.prompted.attempts.abandoned import (
+    attempted_words,
+    before_missing_ending,
+    pace_of,
+    too_short,
+)
 from dysgrade.features.prompted.attempts.edges import attempt_in
 from dysgrade.features.prompted.attempts.matching import letters_of
 from dysgrade.features.prompted.attempts.pieces import FRAME_S, mel_frames, pieces_of, sounding
@@ -30,7 +35,8 @@ def find_attempt(
 ) -> Attempt:
     """The attempt at `prompt`, which is in spoken form, or the reason to leave the take out.
 
-    The clip knows its `speech`; the posteriors and the states are the frames of its tight span.
+    The clip knows its `speech`. The states are the frames of its tight span, and so are the
+    posteriors, unless they cover the whole recording.
     Without a recogniser that can read the prompt, nothing is trimmed.
     """
     speech, power = clip.known["speech"], mel_frames(clip.audio)
@@ -46,9 +52,10 @@ def find_attempt(
 
     offset, frames = speech["tight_start"] // FRAME_HOP, len(power)
     blank = np.where(np.arange(log_posteriors.shape[1]) == alphabet.blank, 0, UNHEARD_NATS)
-    posteriors = _placed(log_posteriors, offset, frames, blank)
+    posteriors = _placed(log_posteriors, offset * (len(log_posteriors) < frames), frames, blank)
     placed = states and (lambda: _placed(states(), offset, frames))
-    detected = _placed(np.ones((len(log_posteriors), 1), bool), offset, frames)[:, 0]
+    spanned = max(1, (len(clip.span()) - FRAME_WIDTH) // FRAME_HOP + 1)
+    detected = _placed(np.ones((spanned, 1), bool), offset, frames)[:, 0]
     detected &= not speech["fallback"]
     take = Take(clip.audio, power, sound, pieces, detected, posteriors, placed, alphabet, prompt)
     everything = range(len(take.cuts) - 1)
@@ -94,6 +101,9 @@ def _describe(take: Take, run: range, whole: Attempt, span_start: int, span_end:
         before=before,
         after=after,
         attempted=attempted_words(take, run),
+        perhaps_attempted=before_missing_ending(take, run),
+        cut_off=take.is_cut_off(run),
+        pace=pace_of(take, run),
         heard=take.heard(run),
         fluent=letters >= max(FLUENT_LETTERS, FLUENT_LETTERS_PER_S * seconds)
         and take.clarity(run) >= FLUENT_CLARITY,

@@ -4,6 +4,7 @@ CTC's loss has no bound, so one slurred word can outweigh a whole sentence. Here
 counts for one at most.
 """
 
+import unicodedata
 from collections import deque
 from collections.abc import Iterator
 from itertools import groupby
@@ -17,6 +18,12 @@ STRAY_COST = 0.5  # so speech pays its way if a third of its letters match, as b
 def letters_of(text: str) -> str:
     """The letters that are matched. A doubled one is a single sound."""
     return "".join(letter for letter, _ in groupby(filter(str.isalnum, text)))
+
+
+def unaccented(text: str) -> str:
+    """People type prompts with or without accents."""
+    letters = unicodedata.normalize("NFD", text)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def credits(log_posteriors: np.ndarray) -> np.ndarray:

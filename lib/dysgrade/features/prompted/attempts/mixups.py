@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
-from dysgrade.features.prompted.attempts.matching import letters_of
+from dysgrade.features.prompted.attempts.matching import letters_of, unaccented
 from dysgrade.features.prompted.attempts.records import (
     NO_SPEECH,
     OTHER_PROMPT,
@@ -35,12 +35,12 @@ def check_prompts(attempts: Mapping[str, Attempt]) -> dict[str, Attempt]:
     names, takes = list(attempts), list(attempts.values())
     if not takes:
         return {}
-    heard = [letters_of(take.heard) for take in takes]
-    prompts, column = np.unique([letters_of(take.prompt) for take in takes], return_inverse=True)
+    heard = [_letters(take.heard) for take in takes]
+    prompts, column = np.unique([_letters(take.prompt) for take in takes], return_inverse=True)
     alike = cdist(heard, prompts.tolist(), scorer=Indel.normalized_similarity)
     rows = np.arange(len(takes))
     tried = [
-        Indel.normalized_similarity(said, letters_of(take.attempted)) if said else 0.0
+        Indel.normalized_similarity(said, _letters(take.attempted)) if said else 0.0
         for said, take in zip(heard, takes, strict=True)
     ]
     own, letters = np.maximum(alike[rows, column], tried), np.array(list(map(len, heard)))
@@ -94,3 +94,7 @@ def _shifted(lead: np.ndarray, letters: np.ndarray, own: np.ndarray) -> np.ndarr
 
 def _quotes(take: Attempt) -> bool:
     return fuzz.partial_ratio(take.heard, take.prompt) >= QUOTED
+
+
+def _letters(text: str) -> str:
+    return letters_of(unaccented(text))

@@ -1,6 +1,6 @@
 """What finding an attempt gives."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 
 from dysgrade.audio.clip import Row
 from dysgrade.errors import some
@@ -11,7 +11,6 @@ UNSURE = "it holds a second attempt or someone else's speech, and which is uncle
 OTHER_PROMPT = "it fits another row's prompt"
 OTHER_SPEECH = "it is fluent speech, but not the prompt"
 PASSAGE_CHARACTERS, PASSAGE_SHARE = 80, 0.75
-_PLAIN = "start", "end", "prompt", "attempted", "heard", "fluent", "reason"
 _SIDES = "before", "after"
 
 
@@ -23,6 +22,9 @@ class Attempt:
     attempted: str  # the prompt's words that were tried; empty if too few to tell
     before: Cut | None = None
     after: Cut | None = None
+    perhaps_attempted: str = ""  # the words before an ending that is not heard, if one is not
+    cut_off: bool = False  # the sound is still loud where it stops
+    pace: float = 0.0  # of a sentence: the whole prompt's letters, for each second of speech
     heard: str = ""
     fluent: bool = False  # a sentence at an ordinary pace, with every letter clear
     reason: str = ""  # why the take is left out, if it is
@@ -66,3 +68,6 @@ class Attempt:
             for s in _SIDES
         )
         return cls(**{name: row[name] for name in _PLAIN}, before=before, after=after)
+
+
+_PLAIN = [field.name for field in fields(Attempt) if field.name not in (*_SIDES, "fits")]

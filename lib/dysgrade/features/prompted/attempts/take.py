@@ -6,14 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
+from dysgrade.audio.spectra import decibels
 from dysgrade.features.prompted.attempts.matching import credits, letters_of, matched, worth_until
-from dysgrade.features.prompted.attempts.pieces import FRAME_S, SHORTEST_FRAMES
+from dysgrade.features.prompted.attempts.pieces import FRAME_S, RUMBLE_BANDS, SHORTEST_FRAMES
 from dysgrade.features.prompted.attempts.voices import Voices, voices_of
 from dysgrade.features.recognisers.ctc import Alphabet
 
 EDGE_LETTERS, EDGE_SLACK = 6, 2
 WHISPER_S, WHISPER_POWER = 0.3, 0.1  # longer and louder, against the loudest piece, than a breath
 MASKING_POWER = 0.003
+# No voice stops so fast by itself: from within this much of its loudest, by so much, in 40 ms.
+LOUD_DB, FALL_DB, FALL_FRAMES = 24.0, 25.0, 2
+LOUD_AT_THE_END_DB = 12.0  # files are often trimmed close to the speech
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,16 @@ class Take:
         masked = np.percentile(level, 10) > MASKING_POWER * level.max()
         talking = (self.detected & (self.sound | masked)) | (self.sound & loud)
         return talking | (self.sound & np.isfinite(self.voices.semitones)) if voiced else talking
+
+    def is_cut_off(self, run: range) -> bool:
+        """Whether the sound is still loud where it stops dead, or where the recording ends."""
+        frames = self.frames(run)
+        levels = decibels(self.power[frames, RUMBLE_BANDS:].sum(axis=1))
+        levels -= levels.max()
+        afterwards = np.maximum.accumulate(levels[::-1])[::-1][FALL_FRAMES:]
+        before = levels[: len(afterwards)]
+        falls = (before >= -LOUD_DB) & (before - afterwards >= FALL_DB)
+        return bool(falls.any() or (self.sound[frames][-1] and levels[-1] >= -LOUD_AT_THE_END_DB))
 
     def unlike(self, one: range, other: range, of_interest: float = 0) -> float:
         return self.voices.distance(self.sounding(one), self.sounding(other), of_interest)
