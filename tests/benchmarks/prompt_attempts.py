@@ -19,6 +19,8 @@ from dysgrade.audio.clip import SAMPLE_RATE
 
 MODEL = Path(__file__).parents[2] / "results" / "speechocean" / "model.json"
 TUNED_ON_SENTENCES = {"0036", "0560", "1027", "2430", "9600", "9609", "9643", "9646"}
+TUNED_ON_SENTENCES |= {"0813", "0960", "1012", "1309", "1336", "2036", "2244", "4005"}
+TUNED_ON_SENTENCES |= {"9616", "9630", "9634", "9645"}
 TUNED_ON_PASSAGES = {"BL02", "NYU1022", "PT011", "PT046", "PT084", "PT117"}
 TUNED_ON_WORDS = slice(0, 28, 2)  # of the sorted speakers
 OVERLAP_S = 0.2  # of the example; the speech's own margins come to less
@@ -74,14 +76,14 @@ def speakers_of(data, most):
     return [[g[int(i)] for i in chosen] for g, chosen in zip(groups, spread, strict=True)]
 
 
-def through_assess(takes, model):
-    """The speaker's score, and each take's reason to be left out and measured span."""
-    found = dysgrade.assess_arrays(
-        [take.audio for take in takes], SAMPLE_RATE, model, text=[take.text for take in takes]
+def through_assess(takes, assessor):
+    """The speaker's score, and each take's reason to be left out, measured span and flags."""
+    found = assessor.assess_arrays(
+        [take.audio for take in takes], SAMPLE_RATE, text=[take.text for take in takes]
     )
     rows = found.recordings.sort_values("recording", key=lambda names: names.astype(int))
-    spans = rows.reindex(columns=["reason", "speech_start_s", "speech_end_s"]).fillna(
-        {"reason": ""}
+    spans = rows.reindex(columns=["reason", "speech_start_s", "speech_end_s", "flags"]).fillna(
+        {"reason": "", "flags": ""}
     )
     return found.speakers.score.iloc[0], list(spans.itertuples(index=False))
 
@@ -91,13 +93,15 @@ def outcomes(sources, speaker, conditions, assess):
     for condition in conditions:
         takes = made.session(sources, speaker, condition)
         score, spans = assess(takes)
-        for take, (reason, start, end) in zip(takes, spans, strict=True):
+        for take, (reason, start, end, flags) in zip(takes, spans, strict=True):
             first, last = np.divide(take.foreign or (np.nan, np.nan), SAMPLE_RATE)
             yield {
                 "speaker": speaker,
                 "condition": condition.__name__,
                 "score": score,
                 "left_out": bool(reason),
+                "abandoned": "abandoned" in flags,
+                "trimmed": "not measured" in flags,
                 "added": take.foreign is not None,
                 "other_scored": not reason
                 and np.minimum(end, last) - max(start, first) > OVERLAP_S,
@@ -118,6 +122,9 @@ def figures(table):
             yield Figure(f"{name}: mean move of the score", moved.mean(), moved.count(), 0.15)
     for name in ("cut_early", "cut_midway", "one_cut"):
         yield share(f"{name}: scores raised", scores[name] > scores.clean, 0)
+        moved = (scores[name] - scores.clean).dropna()
+        yield Figure(f"{name}: highest move of a graded speaker", moved.max(), len(moved))
+        yield Figure(f"{name}: mean move of a graded speaker", moved.mean(), len(moved))
     yield share("shifted: speakers graded", scores.shifted.notna(), 0)
     yield share("severe: scores that did not fall", scores.severe >= scores.clean, 0)
     yield share("severe: speakers with no grade", scores.severe.isna())
@@ -125,6 +132,8 @@ def figures(table):
     for name, most in (limits | {"severe": 2, "severe_words": 2, "halting": 2}).items():
         if name in takes:
             yield share(f"{name}: takes left out", takes[name].left_out, most)
+            yield share(f"{name}: takes abandoned", takes[name].abandoned)
+            yield share(f"{name}: takes trimmed", takes[name].trimmed)
     for name in ("repeated_words", "repeated_passage", "severe_repeat", "example_first"):
         if name in takes:
             both = takes[name].query("added")
@@ -140,7 +149,7 @@ def main():
     parser.add_argument("--model", type=Path, default=MODEL)
     options = parser.parse_args()
     sources = made.Sources(options.data)
-    assess = partial(through_assess, model=dysgrade.load_model(options.model))
+    assess = partial(through_assess, assessor=dysgrade.Assessor(options.model))
     plans = (SENTENCES + FURTHER * options.further, WORDS, PASSAGES)
     rows = [
         row

@@ -142,7 +142,8 @@ def find_attempts(run: Run) -> Products:
         measured_as=recordings.recording[table.measured_as].to_numpy(),
         reason=table.reason,
     )
-    return Products({LISTED: listed[listed.outcome != ""]}, table.to_dict("records"), _takes(run))
+    listed = run.dataset.named(listed[listed.outcome != ""])
+    return Products({LISTED: listed}, table.to_dict("records"), _takes(run))
 
 
 def _takes(run: Run) -> dict[str, str]:

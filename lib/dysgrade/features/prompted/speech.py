@@ -5,7 +5,7 @@ import pandas as pd
 
 from dysgrade.features.feature_set import FeatureSet, Reader
 from dysgrade.features.outcome import Outcome
-from dysgrade.features.prompted.measures import of_recordings, of_speakers
+from dysgrade.features.prompted.measures import intonation_of, of_recordings, of_speakers
 from dysgrade.features.prompted.timing import timing_table
 from dysgrade.features.speech import Speech
 from dysgrade.studies.settings import EncoderPass
@@ -72,6 +72,9 @@ class PromptedSpeech(Speech):
         fits = measures.filter(["posterior", "prompt_fit"]).dropna(axis=1, how="all")
         best_known = measures.speaking_rate if fits.empty else fits.iloc[:, 0]
         return best_known.fillna(np.inf).to_numpy()
+
+    def acoustics(self, name: str) -> FeatureSet:
+        return intonation_of(self) if name == "voice" else super().acoustics(name)
 
     def encoder_pass(self, encoder: EncoderPass) -> FeatureSet:
         if self.checkpoints[encoder.name].is_whisper:
