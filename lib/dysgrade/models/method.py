@@ -61,6 +61,7 @@ class Method(Protocol):
     reads_reference: ClassVar[bool] = False
     runs_official_split: ClassVar[bool] = False
     in_workers: ClassVar[bool] = True  # not if its fits are instant, or use the workers themselves
+    fitted_as: ClassVar[str] = "linear"  # or "trees", which `verify` lets rounding move further
     speaker_rule: ClassVar[str] = "median"  # where its tables have only recordings' rows
 
     def __init__(self, data: Data) -> None:

@@ -58,6 +58,7 @@ class HybDysNet(Method):
     entry = WHOLE
     grades = (VoiceTasks,)
     runs_official_split = True
+    fitted_as = "trees"
     speaker_rule = "majority"
 
     def __init__(self, data: Data) -> None:
