@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from dysgrade.corpora.records import Corpus
@@ -71,10 +72,11 @@ def read_corpus(source: Source, path: Path, unpack_to: Path) -> Corpus:
         case "manifest":
             from dysgrade.corpora.user.manifest import read_manifest
             from dysgrade.corpora.user.one_speaker import check_one_speaker_each
+            from dysgrade.corpora.user.session_ids import sessions_note
 
             corpus = read_manifest(path)
             check_one_speaker_each(corpus.recordings, path)
-            return corpus
+            return replace(corpus, notes=(*corpus.notes, *sessions_note(corpus.speakers)))
 
 
 def recognise_layout(path: Path) -> Source:

@@ -40,6 +40,7 @@ FILLER = re.compile(
 SERIAL = re.compile(r"([3-5]\d{4})(?:[.,]\d+)?")  # a spreadsheet's count of days, 1982 to 2064
 SERIAL_ZERO = date(1899, 12, 30)
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST, PLAIN = "dmy", "mdy", "ymd", "plain"
+LONGEST_VISIT_DAYS = 14
 PIVOT = 69  # as in POSIX, the year 69 is 1969 and 68 is 2068
 
 
@@ -48,6 +49,20 @@ def iso_dates(cells: Mapping[str, str], what: str, serials: bool = False) -> dic
 
     All settle together whether the day or the month comes first. A time of day is dropped.
     """
+    dates, *others = possible_dates(cells, what, serials).values()
+    for cell, iso in dates.items():
+        if len(meant := sorted({iso, *(other[cell] for other in others)})) > 1:
+            raise UserError(
+                f"{what} has '{cell}' ({cells[cell]}), which may be {' or '.join(meant)}, and no "
+                f"other date settles it. Write the dates as year-month-day, such as {meant[0]}."
+            )
+    return dates
+
+
+def possible_dates(
+    cells: Mapping[str, str], what: str, serials: bool = False
+) -> dict[str, dict[str, str]]:
+    """Each different reading of all the dates, by the order of day, month and year."""
     found = {cell: own for cell in cells if (own := readings(cell, serials)) is not None}
 
     def shown(cell: str) -> str:
@@ -67,13 +82,18 @@ def iso_dates(cells: Mapping[str, str], what: str, serials: bool = False) -> dic
         orders, narrowed_by = left, cell if left != orders else narrowed_by
     if DAY_FIRST in orders and all("." in _bare(cell) for cell in doubtful):
         orders = [DAY_FIRST]  # as wherever dates are written with dots
-    for cell, own in doubtful.items():
-        if len(meant := sorted({own[order] for order in orders})) > 1:
-            raise UserError(
-                f"{what} has {shown(cell)}, which may be {' or '.join(meant)}, and no other date "
-                f"settles it. Write the dates as year-month-day, such as {meant[0]}."
-            )
-    return {cell: own.get(PLAIN) or own[orders[0]] for cell, own in found.items()}
+    possible: dict[str, dict[str, str]] = {}
+    for order in orders:
+        dates = {cell: own.get(PLAIN) or own[order] for cell, own in found.items()}
+        if dates not in possible.values():
+            possible[order] = dates
+    return possible
+
+
+def days_between(one: str, other: str) -> int:
+    """Of two ISO dates. A month stands for its first day."""
+    first, second = (date.fromisoformat(f"{day}-01"[:10]) for day in (one, other))
+    return abs((second - first).days)
 
 
 def readings(cell: str, serials: bool = False) -> dict[str, str] | None:

@@ -1,7 +1,7 @@
 """A table's column of visits: one name for each, and their order in time."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -13,18 +13,20 @@ from dysgrade.corpora.sheets.tables import is_missing
 from dysgrade.errors import UserError
 
 ISO = re.compile(r"\d{4}-\d\d(-\d\d)?")
-_OF_WHAT = "(?:op|test|treatment|therapy|tx)?"
+_OF_WHAT = "(?:op|test|treatment|therapy|tx|surgery|dbs|lsvt)?"
 # Names that say when in a study they fall, in order. "" stands for numbered visits.
 STAGES = (
     "screening",
-    f"baseline|bl|initial|(?:pre|before){_OF_WHAT}",
+    f"baseline|bl|initial|intake|(?:pre|before){_OF_WHAT}",
     "",
     "mid|during",
-    f"(?:post|after){_OF_WHAT}",
+    f"retest|(?:post|after){_OF_WHAT}",
     "followup|fu",
-    "final|exit",
+    "final|last|exit|discharge",
 )
 BASELINE, NUMBERED, MID, POST = range(1, 5)
+ORDINALS = ("first", "second", "third")
+COUNTERS = ("v", "vis", "visit", "ses", "sess", "session")
 DAYS_IN = {"d|days?": 1.0, "w|wks?|weeks?": 7.0, "m|mos?|months?": 30.4, "y|yrs?|years?": 365.25}
 
 
@@ -74,6 +76,12 @@ class _Place(NamedTuple):
     scale: str  # what the numbers count
 
 
+def visit_meaning(name: str) -> Hashable:
+    """What two names of one visit share, such as 'v2' and '2nd visit', or 'BL' and 'baseline'."""
+    place, key = _place(name), visit_key(name)
+    return place if place and place.numbers else {"bl": "baseline", "fu": "followup"}.get(key, key)
+
+
 def in_time(names: Sequence[str], dates: Mapping[str, str]) -> list[str] | None:
     """One speaker's visits by their dates, else by what their names say; None if neither does."""
     places = {name: place for name in names if (place := _place(name))}
@@ -97,7 +105,8 @@ def _comparable(places: list[_Place]) -> bool:
 
 
 def _place(name: str) -> _Place | None:
-    key = visit_key(name)
+    key = re.sub(r"(?<=\d) (st|nd|rd|th)", " ", visit_key(name))
+    key = re.sub("^(first|second|third)", lambda found: f"{ORDINALS.index(found[1]) + 1} ", key)
     numbers = tuple(map(float, re.findall(r"-?\d+(?:\.\d+)?", key)))
     words, stage = re.sub(r"[-\d. ]", "", key), NUMBERED
     unit = f"(?:{'|'.join(DAYS_IN)}|visit)?"
@@ -111,4 +120,4 @@ def _place(name: str) -> _Place | None:
     for units, days in DAYS_IN.items():
         if re.fullmatch(units, words) and len(numbers) == 1:
             return _Place(stage, (numbers[0] * days,), "days")
-    return _Place(stage, numbers, "" if words in ("v", "visit") else words)
+    return _Place(stage, numbers, "" if words in COUNTERS else words)

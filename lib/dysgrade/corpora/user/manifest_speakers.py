@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from datetime import date
 from math import nan
 from typing import Any
 
@@ -10,12 +9,11 @@ import pandas as pd
 
 from dysgrade.corpora.records import Speaker, Visit, visit_title
 from dysgrade.corpora.sheets.cells import SEXES, YES_NO, ages, choices, label_key, site_names, texts
+from dysgrade.corpora.sheets.dates import LONGEST_VISIT_DAYS, days_between
 from dysgrade.corpora.sheets.tables import is_missing
 from dysgrade.corpora.sheets.visit_names import ISO, in_time
 from dysgrade.errors import UserError, some
 from dysgrade.studies.languages import language_of
-
-LONGEST_VISIT_DAYS = 14
 
 Owner = tuple[str, str]  # a speaker, and one of their visits or ""
 
@@ -61,8 +59,7 @@ def _dates(table: pd.DataFrame, visits: list[Owner]) -> dict[Owner, str]:
     cells = zip(texts(table, "visit"), texts(table, "date"), strict=True)
     days = _gathered(visits, (next(filter(ISO.fullmatch, pair), "") for pair in cells))
     for own, given in days.items():
-        first, last = (date.fromisoformat(f"{day}-01"[:10]) for day in (min(given), max(given)))
-        if (last - first).days > LONGEST_VISIT_DAYS:
+        if days_between(min(given), max(given)) > LONGEST_VISIT_DAYS:
             raise UserError(
                 f"{table.attrs['source']}: {visit_title(*own)} has the dates {min(given)} and "
                 f"{max(given)}. Give each visit its own name, or keep only the column of dates."

@@ -16,10 +16,12 @@ from dysgrade.corpora.folders import walk
 from dysgrade.corpora.sheets.cells import YES_NO, label_key, label_number
 from dysgrade.corpora.sheets.tables import read_text
 from dysgrade.corpora.user.drafts.filenames import fields, guess_speech, tokens, unspoken_words
-from dysgrade.corpora.user.drafts.path_speakers import guess_speakers, in_control_folder
+from dysgrade.corpora.user.drafts.path_speakers import guess_speakers, ids_at, in_control_folder
+from dysgrade.corpora.user.drafts.path_visits import Occasion, path_occasions
 from dysgrade.corpora.user.drafts.patient_sheet import healthy_ids, read_patients, with_controls
-from dysgrade.corpora.user.drafts.sheet_columns import SCALES
+from dysgrade.corpora.user.drafts.sheet_columns import NO_COLUMN, SCALES
 from dysgrade.corpora.user.drafts.sheet_speakers import match_speakers
+from dysgrade.corpora.user.drafts.visit_rows import visit_rows
 from dysgrade.errors import UserError, some
 
 AUDIO_SUFFIXES = (
@@ -44,6 +46,8 @@ class Answers:
     group: str = ""
     tab: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)  # "id", "label" and so on: a header
+    visit_at: str = ""
+    dates: str = ""  # the order of day, month and year
 
 
 def draft_study(
@@ -58,7 +62,7 @@ def draft_study(
     speakers, patients, lines = (
         _from_sheet(files, sheet, answers) if sheet else _from_paths(files, answers)
     )
-    rows = _rows(folder, speakers, out).join(patients, on="speaker").fillna("")
+    rows, told = _with_visits(_rows(folder, speakers, out, answers.visit_at), patients, answers)
     settings, advice = _study(folder, rows)
     out.mkdir(parents=True, exist_ok=True)
     ignore_in_git(out, (manifest.name, study.name))
@@ -67,7 +71,8 @@ def draft_study(
     return [
         f"Drafted {manifest}: {len(rows)} recordings of {rows['speaker'].nunique()} speakers.",
         *lines,
-        _examples(rows.assign(path=list(map(str, speakers)))),
+        *told,
+        _examples(rows.assign(path=list(map(str, rows.index)))),
         *_listed("Files that match no one patient", [f for f in files if f not in speakers]),
         *_listed("Patients with no file", sorted(set(patients.index) - set(speakers.values()))),
         *_listed("Kinds of file that are not taken as recordings", others),
@@ -99,8 +104,8 @@ def _from_paths(
     files: list[PurePath], answers: Answers
 ) -> tuple[Speakers, pd.DataFrame, list[str]]:
     """Each file's speaker, the speakers' manifest columns, and what was guessed."""
-    if answers.columns or answers.tab or answers.group:
-        raise UserError("Only --speaker-at works without a --sheet.")
+    if answers.columns.keys() - {"visit"} or answers.tab or answers.group:
+        raise UserError("--tab, --group and the columns' options need a --sheet.")
     speakers, place = guess_speakers(files, answers.speaker_at)
     patients = {name for file, name in speakers.items() if not in_control_folder(fields(file))}
     controls = set(speakers.values()) - patients
@@ -125,7 +130,7 @@ def _from_sheet(
     elsewhere = {who for file, who in speakers.items() if not in_control_folder(fields(file))}
     patients = with_controls(patients, set(speakers.values()) - elsewhere)
     if controls := _unlisted_controls([f for f in files if f not in speakers], patients.index):
-        patients = pd.concat([patients, _as_controls(set(controls.values()))])
+        patients = pd.concat([patients, _as_controls(set(controls.values()))]).fillna("")
         lines += _listed("Controls that the sheet does not list", sorted(set(controls.values())))
     return speakers | controls, patients, lines
 
@@ -152,20 +157,41 @@ def _examples(rows: pd.DataFrame) -> str:
     """A table of a few files from across the folder, with what each got."""
     last = len(rows) - 1
     few = rows.iloc[sorted({round(i * last / (EXAMPLES - 1)) for i in range(EXAMPLES)})]
-    table = [("file", "speaker", "prompt", "label")]
+    visit = ["visit"] * ("visit" in rows)
+    table = [("file", "speaker", *visit, "prompt", "label")]
     for row in few.to_dict("records"):
         prompt = f"[{row['task']}]" if row["task"] else row["text"][:40]
         grades = filter(None, (row.get("label"), row.get("score")))
         label = "(control)" if YES_NO.get(row.get("control", "").lower()) else ", ".join(grades)
-        table.append((row["path"], row["speaker"], prompt or "-", label or "-"))
+        when = (row[column] or "-" for column in visit)
+        table.append((row["path"], row["speaker"], *when, prompt or "-", label or "-"))
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return "\n".join(f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in table)
 
 
-def _rows(folder: Path, speakers: dict[PurePath, str], out: Path) -> pd.DataFrame:
+def _with_visits(
+    rows: pd.DataFrame, patients: pd.DataFrame, answers: Answers
+) -> tuple[pd.DataFrame, list[str]]:
+    """The rows with their visits and their patients' columns, and what was guessed."""
+    speakers: Speakers = dict(zip(rows.index, rows["speaker"], strict=True))
+    if answers.columns.get("visit", "").lower() == NO_COLUMN:
+        occasions = dict.fromkeys(speakers, Occasion())
+    else:
+        texts = dict(zip(rows.index, rows["text"], strict=True))
+        occasions = path_occasions(speakers, texts, answers.visit_at)
+    columns, lines = visit_rows(speakers, occasions, patients, answers.dates)
+    return rows.loc[columns.index].join(columns), lines
+
+
+def _rows(folder: Path, speakers: Speakers, out: Path, visit_at: str) -> pd.DataFrame:
+    """Indexed by file."""
     prefix = PurePath(os.path.relpath(folder.resolve(), out.resolve()))
     unspoken = unspoken_words(speakers)
-    guesses = {file: guess_speech(file, who, unspoken[who]) for file, who in speakers.items()}
+    visits = ids_at({f: fields(f) for f in speakers}, visit_at, "--visit-at") if visit_at else {}
+    guesses = {
+        file: guess_speech(file, who, {*unspoken[who], *tokens(visits.get(file, ""))})
+        for file, who in speakers.items()
+    }
     sayers = Counter(text for text, _ in {(guesses[f][0], s) for f, s in speakers.items()})
     several = len(set(speakers.values())) > 1
     rows = []
@@ -177,7 +203,9 @@ def _rows(folder: Path, speakers: dict[PurePath, str], out: Path) -> pd.DataFram
         elif several and sayers[text] == 1:  # a name, more likely than a prompt
             text = ""
         rows.append(((prefix / file).as_posix(), speaker, text, task))
-    return pd.DataFrame(rows, columns=["path", "speaker", "text", "task"])
+    return pd.DataFrame(
+        rows, pd.Index(list(speakers), dtype=object), ["path", "speaker", "text", "task"]
+    )
 
 
 def _describe_speech(rows: pd.DataFrame) -> list[str]:

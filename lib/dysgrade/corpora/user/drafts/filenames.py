@@ -59,8 +59,8 @@ def fields(file: PurePath) -> list[Field]:
         if _in_dated_folders(folders, level):
             found.append(Field(folder, "visit", level, places))
         else:
-            found += [Field(text, kind, level, places) for text, kind in _pieces(folder)]
-    pieces = _pieces(file.stem)
+            found += [Field(text, kind, level, places) for text, kind in name_pieces(folder)]
+    pieces = name_pieces(file.stem)
     return found + [
         Field(text, kind, len(folders), (f"name{i + 1}", f"name-{len(pieces) - i}"))
         for i, (text, kind) in enumerate(pieces)
@@ -74,7 +74,8 @@ def _in_dated_folders(folders: Sequence[str], level: int) -> bool:
 
 
 @lru_cache(maxsize=100_000)
-def _pieces(name: str) -> Sequence[tuple[str, Kind]]:
+def name_pieces(name: str) -> Sequence[tuple[str, Kind]]:
+    """A folder's or a file's name, as its pieces and their kinds."""
     name = rest = unicodedata.normalize("NFC", name)
     found: list[tuple[int, str, Kind]] = []
     for kind, patterns in SET_ASIDE:

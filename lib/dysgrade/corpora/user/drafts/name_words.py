@@ -78,22 +78,22 @@ _MONTH = (
 )
 _DAY, _MM, _YEAR = r"(?:[12]\d|3[01]|0?[1-9])", "(?:1[0-2]|0?[1-9])", r"(?:19|20)\d\d"
 _DD, _GAP = r"(?:[0-2]\d|3[01])", "[-_. ]?"
-_CLOCK = (
+CLOCK = (
     r"(?:(?:[-_ T]|[ _]at[ _])(?:[012]?\d[-.:h][0-5]\d(?:[-.:m][0-5]\d)?|[012]\d(?:[0-5]\d){2}"
     r"|[012]\d_[0-5]\d_[0-5]\d)(?:\s?[ap]m|z)?)?"
 )
 _SPAN = "(?:day|week|wk|month|mo|year|yr)s?"
 # Patterns for dates, the surest first.
 DATES = (
-    rf"{_YEAR}([-_. ]){_MM}\1{_DAY}{_CLOCK}",
-    rf"{_DAY}([-_. ]){_DAY}\1{_YEAR}{_CLOCK}",
-    rf"(?:{_YEAR}(?:0\d|1[0-2]){_DD}|{_DD}{_DD}{_YEAR})(?:\d{{6}}|\d{{4}})?{_CLOCK}",
+    rf"{_YEAR}([-_. ]){_MM}\1{_DAY}{CLOCK}",
+    rf"{_DAY}([-_. ]){_DAY}\1{_YEAR}{CLOCK}",
+    rf"(?:{_YEAR}(?:0\d|1[0-2]){_DD}|{_DD}{_DD}{_YEAR})(?:\d{{6}}|\d{{4}})?{CLOCK}",
     rf"{_YEAR}([-_. ]?){_MONTH}\1{_DAY}",
-    rf"{_DAY}(?:st|nd|rd|th)?([-_. ]?){_MONTH},?\1(?:{_YEAR}|\d\d){_CLOCK}",
-    rf"{_MONTH}{_GAP}(?:{_DAY}(?:st|nd|rd|th)?,?{_GAP})?{_YEAR}{_CLOCK}",
+    rf"{_DAY}(?:st|nd|rd|th)?([-_. ]?){_MONTH},?\1(?:{_YEAR}|\d\d){CLOCK}",
+    rf"{_MONTH}{_GAP}(?:{_DAY}(?:st|nd|rd|th)?,?{_GAP})?{_YEAR}{CLOCK}",
     rf"{_DAY}(?:st|nd|rd|th)?[- ]?{_MONTH}|{_MONTH}[- ]?{_DAY}|^{_MONTH}$",
-    rf"{_DAY}([-.]){_DAY}\1\d\d{_CLOCK}",
-    rf"(?:[12]\d(?:0\d|1[0-2]){_DD}|{_DD}(?:0\d|1[0-2])[12]\d){_CLOCK}",
+    rf"{_DAY}([-.]){_DAY}\1\d\d{CLOCK}",
+    rf"(?:[12]\d(?:0\d|1[0-2]){_DD}|{_DD}(?:0\d|1[0-2])[12]\d){CLOCK}",
     r"20[1-3]\d(?:-(?:0\d|1[0-2]))?",
 )
 VISITS = (

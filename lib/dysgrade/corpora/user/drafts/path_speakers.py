@@ -14,7 +14,7 @@ from dysgrade.corpora.user.drafts.filenames import (
     plain_words,
     tokens,
 )
-from dysgrade.errors import ask, some
+from dysgrade.errors import UserError, ask, some
 
 Paths = Mapping[PurePath, list[Field]]
 
@@ -75,13 +75,18 @@ def choice(place: str, ids: Mapping[PurePath, str]) -> tuple[str, str]:
     return f"--speaker-at {place}", some(dict.fromkeys(ids.values()))
 
 
-def ids_at(paths: Paths, at: str) -> dict[PurePath, str]:
+def ask_place(question: str, option: str, files: Sequence[PurePath]) -> UserError:
+    """An error that offers every place of the paths for an option."""
+    places = _places({file: fields(file) for file in files}, every_field=True)
+    return ask(question, [(f"{option} {p.name}", choice(p.name, p.ids)[1]) for p in places])
+
+
+def ids_at(paths: Paths, at: str, option: str = "--speaker-at") -> dict[PurePath, str]:
     """What each path holds at the places that the user names, such as 'folder1+name2'."""
     parts = [_place(paths, name, every_field=True).ids for name in at.lower().split("+")]
     ids = {f: "-".join(p[f] for p in parts) for f in paths if all(f in part for part in parts)}
     if not ids:
-        places = _places(paths, every_field=True)
-        raise ask(f"No path has the place '{at}'. Choose:", [choice(p.name, p.ids) for p in places])
+        raise ask_place(f"No path has the place '{at}'. Choose:", option, list(paths))
     return ids
 
 

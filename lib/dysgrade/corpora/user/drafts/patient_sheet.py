@@ -7,13 +7,19 @@ from pathlib import Path, PurePath
 import pandas as pd
 
 from dysgrade.corpora.folders import casefolded
-from dysgrade.corpora.sheets.cells import YES_NO, label_key, texts
+from dysgrade.corpora.sheets.cells import YES_NO, label_key, one_spelling, texts
+from dysgrade.corpora.sheets.dates import readings
 from dysgrade.corpora.sheets.headers import meaning_of
 from dysgrade.corpora.sheets.tables import NO_VALUE, is_missing, read_tables
 from dysgrade.corpora.user.drafts.filenames import fields, tokens
 from dysgrade.corpora.user.drafts.name_words import CONTROLS, word_set
 from dysgrade.corpora.user.drafts.path_speakers import is_control
-from dysgrade.corpora.user.drafts.sheet_columns import NO_COLUMN, id_column, map_columns
+from dysgrade.corpora.user.drafts.sheet_columns import (
+    NO_COLUMN,
+    id_column,
+    map_columns,
+    visit_columns,
+)
 from dysgrade.errors import UserError, ask, some
 
 SUMMARIES = word_set("total totals sum mean average median")  # rows under the patients'
@@ -24,7 +30,7 @@ HEALTHY_LABELS = {"0", "none", "normal", "healthy control", "no dysarthria", *CO
 def read_patients(
     sheet: Path, files: Sequence[PurePath], tab: str | None, columns: Mapping[str, str]
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The patients' manifest columns by ID, and lines that tell what was read.
+    """The patients' manifest columns by ID, a row each or a row a visit, and what was read.
 
     Every visible tab whose IDs occur in `files` is read. `columns` holds the headers that the
     user named for "id", "label" and so on.
@@ -78,21 +84,31 @@ def _patients(
 ) -> tuple[pd.DataFrame, list[str]]:
     source, tab = table.attrs["source"], table.attrs["sheet"]
     table = table[table[key].map(_is_id)]
-    columns, lines = map_columns(table.drop(columns=key), given)
+    visits = visit_columns(table.drop(columns=key), given)
+    graded = {role: name for role, name in given.items() if role != "visit"}
+    columns, lines = map_columns(table.drop(columns=[key, *visits.values()]), graded)
+    lines += [f"The {role} is the column '{name}'." for role, name in visits.items()]
+    columns |= visits
     free = [name for name in table if name not in (key, *columns.values())]
     if len(sites := [name for name in free if meaning_of(name)[0] == "site"]) == 1:
         columns["site"] = sites[0]
         lines.append(f"The site is the column '{sites[0]}'.")
     patients = pd.DataFrame({role: table[name] for role, name in columns.items()}, table.index)
     patients = patients.map(lambda cell: "" if is_missing(cell) else cell)
+    if visits:
+        patients["visit"], patients["date"] = _names_and_dates(patients)
     rows = patients.map(label_key).assign(id=table[key].map(casefolded)).drop_duplicates()
-    if len(twice := table.loc[rows.index[rows["id"].duplicated(keep=False)], key]):
+    again = rows.filter(items=["id", "visit", "date"]).duplicated(keep=False)
+    if len(twice := table.loc[rows.index[again], key]):
         raise UserError(
             f"{source} has different rows for {some(twice.unique())} "
-            f"(lines {some(twice.index)}). Keep one row for each patient, and give each group "
-            "IDs of its own, such as 'controls 02' for controls/02_a.wav."
+            f"(lines {some(twice.index)}). Keep one row for each patient, or for each visit with "
+            "a column that names or dates it (--visit). Give each group IDs of its own, such as "
+            "'controls 02' for controls/02_a.wav."
         )
-    patients = patients.loc[rows.index].set_axis(pd.Index(table.loc[rows.index, key]))
+    patients = patients.loc[rows.index].set_axis(
+        pd.Index(one_spelling(table.loc[rows.index, key])[0])
+    )
     if "control" not in columns and is_control(fields(PurePath(f"{tab}.tab"))):
         patients["control"] = ["" if cell else "yes" for cell in texts(patients, "label")]
     unused = [name for name in table if name not in (key, *columns.values())]
@@ -101,11 +117,22 @@ def _patients(
     if unused:
         lines.append(f"Columns that are not used ({len(unused)}): {some(unused, 50)}")
     grades = zip(texts(patients, "label"), texts(patients, "score"), strict=True)
-    bare = [name for name, cells in zip(patients.index, grades, strict=True) if not any(cells)]
+    rated = {name for name, cells in zip(patients.index, grades, strict=True) if any(cells)}
+    bare = [name for name in patients.index.unique() if name not in rated]
     if bare and columns.keys() & {"label", "score"}:
         lines.append(f"IDs with no label or score ({len(bare)}): {some(bare, 50)}")
     where = f"the tab '{tab}' of {source}" if tab else source
     return patients, [f"Read {where}. The speaker is the column '{key}'.", *lines]
+
+
+def _names_and_dates(patients: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """Either column may hold either."""
+    names, dates = [], []
+    for name, date in zip(texts(patients, "visit"), texts(patients, "date"), strict=True):
+        is_date = {name: readings(name) is not None, date: readings(date, True) is not None}
+        names.append(next((cell for cell in is_date if cell and not is_date[cell]), ""))
+        dates.append(next((cell for cell in (date, name) if is_date[cell]), ""))
+    return names, dates
 
 
 def _in_control_group(table: pd.DataFrame, key: str, columns: Sequence[str]) -> set[str]:
@@ -122,7 +149,7 @@ def _in_control_group(table: pd.DataFrame, key: str, columns: Sequence[str]) -> 
 def with_controls(patients: pd.DataFrame, ids: Collection[str]) -> pd.DataFrame:
     """The patients, with these IDs as controls. A rated one may be in a control arm."""
     blank = (patients.filter(items=["label", "score", "control"]) == "").all(axis=1)
-    controls = blank & patients.index.isin(ids)
+    controls = blank.groupby(level=0).transform("all") & patients.index.isin(ids)
     if not controls.any():
         return patients
     cells = zip(controls, texts(patients, "control"), strict=True)

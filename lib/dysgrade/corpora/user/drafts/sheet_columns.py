@@ -8,6 +8,7 @@ from pathlib import PurePath
 import pandas as pd
 
 from dysgrade.corpora.sheets.cells import SEXES, YES_NO, ages, choices, label_key
+from dysgrade.corpora.sheets.headers import meaning_of
 from dysgrade.corpora.sheets.tables import is_missing, numbers
 from dysgrade.corpora.user.drafts.filenames import tokens
 from dysgrade.corpora.user.drafts.name_words import PERSONS, word_set
@@ -38,6 +39,10 @@ FOREIGN = ASIDES | word_set(
     "disease illness death moca mmse ace cognitive cognition depression anxiety pain fatigue "
     "bladder bowel motor gait dysphagia swallowing aphasia hearing updrs hoehn edss nihss sara "
     "gmfcs carer caregiver partner spouse therapist school education social age dob site room"
+)
+DATE_WORDS = word_set(
+    "date of the visit session recording recorded assessment assessed test exam examination rating "
+    "seen d dd m mm y yy yyyy"
 )
 SCALES = (
     ("none", "normal", "healthy", "control", "slight", "mild", "moderate", "severe", "profound"),
@@ -71,12 +76,35 @@ def id_column(table: pd.DataFrame, paths: Paths) -> str:
 
 def _may_identify(table: pd.DataFrame, column: str) -> bool:
     header = set(tokens(column))
+    visits = [name for name in table if _visit_role(name)]
+    if column in visits:
+        return False
     if header & FOREIGN or any(header & words for words in HEADER_WORDS.values()):
         return False
     if header & ID_WORDS:
         return not header & LABEL_AT_NEED
-    cells = table[column][table[column] != ""]
-    return cells.nunique() >= 0.8 * len(cells) and not header & {*LABEL_AT_NEED, "visit", "session"}
+    rows = table.loc[table[column] != "", [column, *visits]]
+    apart = len(rows.drop_duplicates()) >= 0.8 * len(rows)
+    return apart and not header & {*LABEL_AT_NEED, "visit", "session"}
+
+
+def visit_columns(table: pd.DataFrame, given: Mapping[str, str]) -> dict[str, str]:
+    """The sheet's columns that name and that date its visits."""
+    if "visit" in given:
+        return {"visit": given["visit"]} if given["visit"] in table else {}
+    chosen = {}
+    for role in ("visit", "date"):
+        found = [column for column in table if _visit_role(column) == role]
+        if len(found) == 1:
+            chosen[role] = found[0]
+    return chosen
+
+
+def _visit_role(column: str) -> str:
+    header = set(tokens(column))
+    if "date" in header and header <= DATE_WORDS:
+        return "date"
+    return role if (role := meaning_of(column)[0]) in ("visit", "date") else ""
 
 
 def map_columns(table: pd.DataFrame, given: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
