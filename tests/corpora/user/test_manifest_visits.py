@@ -41,6 +41,14 @@ def test_each_visit_has_its_own_values_and_recordings(tmp_path):
     assert not any("vary" in note for note in corpus.notes)
 
 
+def test_an_age_or_a_site_that_is_given_once_holds_for_every_visit(tmp_path):
+    (one,) = read(tmp_path, "visit;age;site;label", "P1;1;61;North;mild", "P1;2;;;").speakers
+    assert [(v.age, v.site, v.label) for v in one.visits] == [
+        (61, "North", "mild"),
+        (61, "North", ""),
+    ]
+
+
 def test_only_a_language_that_every_speaker_has_is_the_corpuss(tmp_path):
     corpus = read(tmp_path, "language", "P1;it", "P1;", "P2;")
     assert ([r.language for r in corpus.recordings], corpus.language) == (["it", "it", ""], "")
@@ -115,6 +123,7 @@ def test_names_that_say_when_are_put_in_order(tmp_path, order):
 def test_other_names_keep_the_order_of_their_rows_with_a_note(tmp_path):
     assert names(tmp_path, "winter", "spring") == ["winter", "spring"]
     assert names(tmp_path, "pre", "post", "3 months") == ["pre", "post", "3 months"]
+    assert names(tmp_path, "9 marca 2023", "4 marca 2024") == ["9 marca 2023", "4 marca 2024"]
     assert names(tmp_path, "28 Feb", "4 Mar") == ["28 Feb", "4 Mar"]
     assert (
         "order of their rows: P1 (on, off)" in read(tmp_path, "visit", "P1;on", "P1;off").notes[0]

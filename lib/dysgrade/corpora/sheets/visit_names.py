@@ -114,8 +114,9 @@ def _place(name: str) -> _Place | None:
         if pattern and (found := re.fullmatch(f"({unit})(?:{pattern})({unit})", words)):
             words, stage = found[1] + found[2], index
             break
-    # A day without a year, such as 4 Mar or 4/3, has no place.
-    if stage == NUMBERED and (not numbers or words in MONTHS or (numbers[1:] and not words)):
+    # The numbers of a date that was not read, such as 4 Mar or 4 marca 2024, give no order.
+    unread = words in MONTHS or (len(numbers) > 1 and numbers[0] < 1900)
+    if stage == NUMBERED and (not numbers or unread):
         return None
     for units, days in DAYS_IN.items():
         if re.fullmatch(units, words) and len(numbers) == 1:

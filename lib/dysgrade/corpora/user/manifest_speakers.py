@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from dysgrade.corpora.folders import casefolded
 from dysgrade.corpora.records import Speaker, Visit, visit_title
 from dysgrade.corpora.sheets.cells import SEXES, YES_NO, ages, choices, label_key, site_names, texts
 from dysgrade.corpora.sheets.dates import LONGEST_VISIT_DAYS, days_between
@@ -28,10 +29,15 @@ def speakers_of(table: pd.DataFrame, scores: pd.Series) -> tuple[list[Speaker], 
     controls = _agreed(table, "control", people, choices(table, "control", YES_NO), bool)
     sexes = _agreed(table, "sex", people, choices(table, "sex", SEXES), str)
     mean_scores, years = _means(table, scores), _means(table, ages(table, "age"))
+    usual_age = _only(_gathered((who for who, _ in years), years.values()))
     sites, unsettled = _sites(table, visits)
 
     def visit(own: Owner) -> Visit:
-        rated = labels.get(own, ""), mean_scores.get(own, nan), years.get(own, nan)
+        rated = (
+            labels.get(own, ""),
+            mean_scores.get(own, nan),
+            years.get(own, usual_age.get(own[0], nan)),
+        )
         return Visit(*rated, site=sites.get(own, ""), name=own[1], date=dates.get(own, ""))
 
     speakers = [
@@ -49,7 +55,7 @@ def speakers_of(table: pd.DataFrame, scores: pd.Series) -> tuple[list[Speaker], 
 def row_languages(table: pd.DataFrame) -> list[str]:
     """Each row's language. An empty cell takes its speaker's, if they have just one."""
     cells, speakers = texts(table, "language"), texts(table, "speaker")
-    codes = {cell: "" if is_missing(cell) else language_of(cell) for cell in set(cells)}
+    codes = {cell: "" if is_missing(cell) else language_of(casefolded(cell)) for cell in set(cells)}
     usual = _only(_gathered(speakers, map(codes.__getitem__, cells)))
     return [codes[cell] or usual.get(who, "") for cell, who in zip(cells, speakers, strict=True)]
 
@@ -97,7 +103,7 @@ def _sites(table: pd.DataFrame, visits: list[Owner]) -> tuple[dict[Owner, str], 
     return {own: usual.get(own[0], "") for own in visits} | _only(named), [note] * bool(several)
 
 
-def _gathered(owners: Iterable[Any], values: Iterable[str]) -> dict[Any, set[str]]:
+def _gathered(owners: Iterable[Any], values: Iterable[Any]) -> dict[Any, set[Any]]:
     found = defaultdict(set)
     for owner, value in zip(owners, values, strict=True):
         if value:
@@ -105,13 +111,13 @@ def _gathered(owners: Iterable[Any], values: Iterable[str]) -> dict[Any, set[str
     return found
 
 
-def _only(gathered: dict[Any, set[str]]) -> dict[Any, str]:
+def _only(gathered: dict[Any, set[Any]]) -> dict[Any, Any]:
     return {owner: min(values) for owner, values in gathered.items() if len(values) == 1}
 
 
 def _means(table: pd.DataFrame, values: pd.Series) -> dict[Any, float]:
     # Rounding keeps a mean of equal scores on the class limit that they sit on.
-    return values.groupby([table["speaker"], table["visit"]]).mean().round(10).to_dict()
+    return values.groupby([table["speaker"], table["visit"]]).mean().round(10).dropna().to_dict()
 
 
 def _agreed(

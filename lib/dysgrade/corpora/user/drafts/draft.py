@@ -104,7 +104,7 @@ def _from_paths(
     files: list[PurePath], answers: Answers
 ) -> tuple[Speakers, pd.DataFrame, list[str]]:
     """Each file's speaker, the speakers' manifest columns, and what was guessed."""
-    if answers.columns.keys() - {"visit"} or answers.tab or answers.group:
+    if answers.columns not in ({}, {"visit": NO_COLUMN}) or answers.tab or answers.group:
         raise UserError("--tab, --group and the columns' options need a --sheet.")
     speakers, place = guess_speakers(files, answers.speaker_at)
     patients = {name for file, name in speakers.items() if not in_control_folder(fields(file))}
