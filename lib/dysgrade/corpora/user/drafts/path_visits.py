@@ -51,7 +51,9 @@ def _occasion(marks: Sequence[str]) -> Occasion:
     if dates:  # so a folder for the year or the month says nothing more
         marks = [m for m in marks if not any(re.fullmatch(p, m, re.I) for p in words.DATES)]
     names = {visit_meaning(mark): mark for mark in marks if mark and not _date(mark)}
-    return Occasion(" ".join(names.values()), max(dates, key=len, default=""))
+    # Beside a date of birth, or a folder's month, the visit's is the latest.
+    latest = max(dates, key=lambda date: min((readings(date) or {}).values()), default="")
+    return Occasion(" ".join(names.values()), latest)
 
 
 def _date(mark: str) -> str:

@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import product
 from pathlib import PurePath
+from typing import Any
 
 import pandas as pd
 
 from dysgrade.corpora.sheets.cells import texts
-from dysgrade.corpora.sheets.dates import LONGEST_VISIT_DAYS, days_between, possible_dates
+from dysgrade.corpora.sheets.dates import LONGEST_VISIT_DAYS, days_between
 from dysgrade.corpora.sheets.visit_names import in_time, visit_meaning
 from dysgrade.corpora.user.drafts.path_speakers import ask_place
 from dysgrade.corpora.user.drafts.path_visits import Occasion
-from dysgrade.errors import UserError, ask, some
+from dysgrade.corpora.user.drafts.visit_dates import with_iso_dates
+from dysgrade.errors import some
 
 OF_THE_PERSON = ["sex", "control"]
 UNNAMED = "unnamed"
@@ -52,7 +53,7 @@ def visit_rows(
     """
     per_visit = patients.index.has_duplicates
     listed = list(map(Occasion, texts(patients, "visit"), texts(patients, "date")))
-    occasions, listed = _with_iso_dates(speakers, occasions, patients.index, listed, date_order)
+    occasions, listed = with_iso_dates(speakers, occasions, patients.index, listed, date_order)
     if per_visit and not any(map(any, occasions.values())):
         problem = f"The sheet has several rows for a patient, and {next(iter(speakers))} no visit."
         raise ask_place(f"{problem} Say where it stands:", "--visit-at", list(speakers))
@@ -70,90 +71,23 @@ def visit_rows(
         if len(visits) > 1 and Occasion() in visits:
             doubts.unnamed.append(who)
         # Names such as on and off say nothing of their order, which is then the sheet's.
-        for file in sorted(
-            own, key=lambda f: matched.get(visit_of[f], any(visit_of[f]) * len(listed))
-        ):
-            visit, row = visit_of[file], matched.get(visit_of[file])
-            told = (
-                listed[row] if row is not None and (per_visit or len(visits) == 1) else Occasion()
-            )
-            name, date = visit.name or told.name, visit.date or told.date
-            name = name or date or UNNAMED * (len(visits) > 1)
-            found[file] = (
-                {"visit": name, "date": date} | person | ({} if row is None else values[row])
-            )
+        place = {visit: matched.get(visit, len(listed) if any(visit) else -1) for visit in visits}
+        for file, visit in sorted(visit_of.items(), key=lambda pair: place[pair[1]]):
+            name, date = visit
+            row = matched.get(visit)
+            if row is not None and (per_visit or len(visits) == 1):
+                name, date = name or listed[row].name, date or listed[row].date
+            occasion = {"visit": name or date or UNNAMED * (len(visits) > 1), "date": date}
+            found[file] = occasion | (person if row is None else values[row])
     table = pd.DataFrame(list(found.values()), index=pd.Index(list(found), dtype=object)).fillna("")
     return _tidied(table), [*_summary(table, speakers), *doubts.lines()]
 
 
-def _grouped(pairs: Iterable[tuple]) -> dict[str, list]:
+def _grouped(pairs: Iterable[tuple]) -> dict[Any, list]:
     groups = defaultdict(list)
     for key, value in pairs:
         groups[key].append(value)
     return groups
-
-
-def _with_iso_dates(
-    speakers: Mapping[PurePath, str],
-    occasions: Mapping[PurePath, Occasion],
-    ids: pd.Index,
-    listed: Sequence[Occasion],
-    order: str,
-) -> tuple[dict[PurePath, Occasion], list[Occasion]]:
-    """The paths' dates and the sheet's settle each other. Unneeded doubtful ones are dropped."""
-    in_paths = [(speakers[file], each.date) for file, each in occasions.items()]
-    in_sheet = list(zip(ids, (each.date for each in listed), strict=True))
-    where = {each.date: str(file) for file, each in occasions.items()}
-    options = product(
-        _readings(in_paths, where, "A path").items(),
-        _readings(in_sheet, {date: who for who, date in in_sheet}, "The sheet").items(),
-    )
-    scored: dict[int, dict[str, tuple[dict[str, str], dict[str, str]]]] = defaultdict(dict)
-    for (first, paths), (second, sheet) in options:
-        agreed = {(w, paths[d]) for w, d in in_paths if d in paths}
-        agreed &= {(w, sheet[d]) for w, d in in_sheet if d in sheet}
-        scored[len(agreed)].setdefault(
-            ",".join(dict.fromkeys(filter(None, (first, second)))), (paths, sheet)
-        )
-    best = scored[max(scored)]
-    if len(best) > 1 and order not in best:
-        if not (_returning(in_paths) or _returning(in_sheet)):
-            best = {"": ({}, {})}
-        else:
-            raise ask(
-                "The dates can be read in several ways. Choose:",
-                [
-                    (
-                        f"--dates {name}",
-                        some(
-                            f"{cell} is {iso}" for own in both for cell, iso in [*own.items()][:2]
-                        ),
-                    )
-                    for name, both in best.items()
-                ],
-            )
-    paths, sheet = best.get(order) or next(iter(best.values()))
-    return (
-        {file: each._replace(date=paths.get(each.date, "")) for file, each in occasions.items()},
-        [each._replace(date=sheet.get(each.date, "")) for each in listed],
-    )
-
-
-def _readings(
-    dates: Sequence[tuple[str, str]], where: Mapping[str, str], what: str
-) -> dict[str, dict[str, str]]:
-    try:
-        found = possible_dates({d: place for d, place in where.items() if d}, what, serials=True)
-    except UserError:
-        if _returning(dates):
-            raise
-        return {"": {}}
-    return found if len(found) > 1 else {"": next(iter(found.values()))}
-
-
-def _returning(dates: Sequence[tuple[str, str]]) -> bool:
-    """Whether anybody has two dates."""
-    return len(set(dates)) > len({who for who, _ in dates})
 
 
 def _visits(occasions: Mapping[PurePath, Occasion]) -> dict[PurePath, Occasion]:
