@@ -7,20 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from dysgrade.audio.clip import Clip, Row
-from dysgrade.audio.spans import SHORTEST_SPEECH_MS, Segments, describe_spans
+from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
+from dysgrade.audio.spans import MARGINS_MS, SHORTEST_SPEECH_MS, Segments, describe_spans
+from dysgrade.features.prompted.missed import joined, missed_speech
 
 _loading = threading.Lock()
 
 
-def speech(clip: Clip, vad_min_peak: float) -> Row:
+def speech(clip: Clip, vad_min_peak: float, adds_missed: bool = True) -> Row:
+    """The spans, the pauses and what lies around them."""
     audio = clip.audio
     with _loading:
         detector, timestamps = _load_silero()
     gain = max(1.0, vad_min_peak / max(float(np.abs(audio).max()), 1e-9))
     probabilities = detector.audio_forward(audio * gain).tolist()
 
-    def segments(margin_ms: int) -> Segments:
+    def detected(margin_ms: int) -> Segments:
         found = timestamps(
             probabilities,
             threshold=0.5,
@@ -31,7 +33,14 @@ def speech(clip: Clip, vad_min_peak: float) -> Row:
         )
         return [(segment["start"], segment["end"]) for segment in found]
 
-    return describe_spans(audio, segments)
+    missed = missed_speech(audio, detected(MARGINS_MS["tight"])) if adds_missed else []
+
+    def with_missed(margin_ms: int) -> Segments:
+        margin = margin_ms * SAMPLE_RATE // 1000
+        widened = [(max(0, a - margin), min(len(audio), b + margin)) for a, b in missed]
+        return joined(detected(margin_ms) + widened)
+
+    return describe_spans(audio, with_missed if missed else detected)
 
 
 @cache
