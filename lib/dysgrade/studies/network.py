@@ -48,6 +48,7 @@ SHORT_NAMES = {
 
 
 class Network(Section):
+    folds: Annotated[int, Field(ge=3)] | None = None  # grouped ones, in place of the study's
     recordings_per_speaker: PositiveInt | None = None
     batch_size: Annotated[int, Field(ge=2)] = 32
     epochs: PositiveInt = 12

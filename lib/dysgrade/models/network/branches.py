@@ -12,7 +12,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
+from dysgrade.features.encoders.kernels import prefers_onednn
 from dysgrade.models.network.inputs import Utterance, track_statistics
+from dysgrade.models.network.kernels import freeze_on_onednn
 
 LEARNED_WIDTH = 128
 TRACK_WIDTH = 64
@@ -29,6 +31,10 @@ class Backbone:
 
     encoder: Any
     packing: Callable[[Sequence[int], torch.device], Any]
+
+    def __post_init__(self) -> None:
+        if self.device.type == "cpu" and prefers_onednn():
+            freeze_on_onednn(self.encoder.transformer)
 
     @property
     def device(self) -> torch.device:

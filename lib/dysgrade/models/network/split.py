@@ -45,11 +45,15 @@ def make_split(
     held_out = partition.part == fold
     checksum = _checksum(",".join(cohort.speakers[held_out]))
     rng = np.random.default_rng((seed, checksum))
-    validating = np.zeros_like(held_out)
+    validating, person = np.zeros_like(held_out), cohort.person_of
     for rank in np.argsort(cohort.classes):
-        available = np.flatnonzero(~held_out & (cohort.truth == rank))
+        available = np.unique(person[~held_out & ~validating & (cohort.truth == rank)])
         count = min(settings.validation_speakers, len(available) - settings.training_speakers)
-        validating[rng.choice(available, max(count, 0), replace=False)] = True
+        for chosen in rng.choice(available, max(count, 0), replace=False):
+            rest = ~held_out & ~validating & (person != chosen)
+            # Another of their visits may be the last of its class.
+            if set(cohort.truth[person == chosen]) <= set(cohort.truth[rest]):
+                validating |= person == chosen
     if not validating.any():
         raise UserError(
             f"Fold {fold} can spare no speaker to validate the network: no class has more than "

@@ -38,6 +38,9 @@ class Fold:
     def truth(self, rows: np.ndarray) -> np.ndarray:
         return self.cohort.truth[self.cohort.speaker_of[rows]]
 
+    def people(self, rows: np.ndarray) -> np.ndarray:
+        return self.cohort.person_of[self.cohort.speaker_of[rows]]
+
     def lengths(self, rows: np.ndarray) -> np.ndarray:
         return np.array([len(self.utterances[row].convolved) for row in rows])
 
@@ -64,7 +67,7 @@ class Trainer:
     def __init__(self, fold: Fold, mixed: bool = False, accumulation: int = 1) -> None:
         self.fold, self.mixed, self.device = fold, mixed, fold.backbone.device
         train, settings = fold.split.train, fold.settings
-        self.speakers = np.unique(fold.cohort.speaker_of[train])
+        self.speakers = np.unique(fold.people(train))
         counts = torch.tensor(np.bincount(fold.truth(train), minlength=len(fold.cohort.classes)))
         self.class_weights = losses.class_weights(counts).to(self.device)
         torch.manual_seed(fold.split.seed)
@@ -179,7 +182,7 @@ class Trainer:
             parts["redundancy_loss"] = losses.redundancy(list(output.embeddings.values()))
             total = total + settings.redundancy_weight * parts["redundancy_loss"]
         if output.speaker_logits is not None:
-            speaker = torch.tensor(np.searchsorted(self.speakers, fold.cohort.speaker_of[rows]))
+            speaker = torch.tensor(np.searchsorted(self.speakers, fold.people(rows)))
             parts["speaker_loss"] = F.cross_entropy(output.speaker_logits, speaker.to(self.device))
             total = total + settings.speaker_weight * parts["speaker_loss"]
         return {"train_loss": total, **parts}

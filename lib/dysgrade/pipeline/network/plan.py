@@ -9,7 +9,7 @@ import numpy as np
 
 from dysgrade.archive.keys import code_key, key_of
 from dysgrade.archive.stores import read_header
-from dysgrade.evaluation.folds import Partition
+from dysgrade.evaluation.folds import Partition, deal_folds
 from dysgrade.evaluation.predictions import Cohort, cohort_of
 from dysgrade.features.feature_set import FeatureSet
 from dysgrade.models.network.split import Split, cap_recordings, make_split
@@ -78,6 +78,9 @@ def make_plan(
 ) -> Plan:
     """The plan with every fold split, so that one which cannot be is refused before training."""
     study, dataset = attempts.run.study, attempts.dataset
+    if study.network.folds:
+        own = study.folds.model_copy(update={"scheme": "k-fold", "k": study.network.folds})
+        partition = deal_folds(dataset, study.model_copy(update={"folds": own})).repeats[0]
     cohort = cohort_of(dataset)
     prompts = dataset.recordings.prompt.to_numpy()[dataset.graded_rows]
     rows = cap_recordings(cohort.speaker_of, prompts, study.network.recordings_per_speaker)
