@@ -2,7 +2,8 @@
 
 The pass gives the statistics of the hidden states and the letters' posteriors together. These show
 where in a recording the attempt lies. A take that is trimmed is measured again, and one with no
-attempt is left out. Both are listed, as is a recording that a recogniser cannot score.
+attempt is left out. Both are listed, as is a recording that a recogniser cannot score. Last,
+some takes are measured again through simulated rooms and noise, for training and for the audit.
 """
 
 import pandas as pd
@@ -11,6 +12,7 @@ from dysgrade.archive.files import read_csv
 from dysgrade.archive.products import Products
 from dysgrade.errors import some
 from dysgrade.pipeline.attempts import LISTED, attempts_step, find_attempts, stored_attempts
+from dysgrade.pipeline.copies import DegradedTakes
 from dysgrade.pipeline.run import Run
 from dysgrade.pipeline.steps import Step
 
@@ -24,6 +26,7 @@ def main(run: Run) -> None:
     attempts.update(find_attempts, reads=speech.attempt_inputs)
     report_losses(run)
     stored_attempts(run).measure_trimmed()
+    DegradedTakes(stored_attempts(run)).compute()
     if recognisers:
         Step(run, 4, "encoder").update(speaker_means, reads=recognisers, after=[attempts])
 

@@ -2,7 +2,8 @@
 
 Plain properties of the recordings and the speakers go through the same folds as the models. One
 that predicts the label is a confound. The models are tested against shuffled labels, against each
-other in pairs, and with the confounds regressed out.
+other in pairs, and with the confounds regressed out. Degraded copies show how far held-out scores
+move in poor conditions, and so which conditions the exported model may grade in.
 """
 
 import platform
@@ -13,15 +14,18 @@ import pandas as pd
 from dysgrade.archive.files import read_csv, read_json
 from dysgrade.archive.products import Products
 from dysgrade.archive.provenance import installation_digest, provenance
+from dysgrade.archive.safekeeping.checksums import record_checksums
 from dysgrade.archive.stores import read_header
 from dysgrade.corpora.dataset import group_of
 from dysgrade.evaluation.index import predictions_digest, read_predictions
 from dysgrade.models.audit import audit_models
 from dysgrade.models.catalogue import methods_of
+from dysgrade.models.dysgrade import stress
 from dysgrade.models.dysgrade.export import exported_model
-from dysgrade.models.dysgrade.method import Dysgrade, stored_grader
+from dysgrade.models.dysgrade.method import Dysgrade, held_out_graders, stored_grader
 from dysgrade.models.method import Method
-from dysgrade.pipeline.attempts import LISTED, OUTCOMES, attempts_step
+from dysgrade.pipeline.attempts import LISTED, OUTCOMES, attempts_step, stored_attempts
+from dysgrade.pipeline.copies import DegradedTakes
 from dysgrade.pipeline.inputs import data_of, manifest_step, reference_step, stored_folding
 from dysgrade.pipeline.run import Run
 from dysgrade.pipeline.steps import Step
@@ -37,6 +41,7 @@ def main(run: Run) -> None:
         after=earlier + [Step(run, 6, method.entry.name) for method in methods],
         settings=predictions_digest(run.results / "network"),
     )
+    record_checksums(run.results, run.stores)
     source = " (synthetic speech)" * run.dataset.synthetic
     print(f"  Findings{source}:", *read_json(run.results / "audit.json")["findings"], sep="\n  - ")
 
@@ -47,20 +52,28 @@ def audit_and_export(run: Run, *methods: type[Method]) -> Products:
     losses = losses_per_class(run)
     audit, baselines = audit_models(data, folding, methods, predictions, losses)
     files = {f"audit/{name}": content for name, content in baselines.items()}
-    files |= {"audit.json": audit, "provenance.json": provenance_of(run)}
+    audit["stress"] = []
     if Dysgrade in methods:
-        grader = stored_grader(Step(run, 6, Dysgrade.entry.name).rows())
-        own = predictions[Dysgrade.entry]
-        model = exported_model(data, grader, own, folding.description, audit["findings"])
+        fits, own = Step(run, 6, Dysgrade.entry.name).rows(), predictions[Dysgrade.entry]
+        limits = stress.Tolerated()
+        if copies := data.copies():
+            graders = held_out_graders(fits, data.cohort.speakers, folding.repeats[0])
+            if moved := stress.stress_test(copies, graders, own):
+                audit["stress"] = [each.model_dump() for each in moved]
+                audit["findings"].append(stress.finding(moved))
+                conditions = DegradedTakes(stored_attempts(run)).conditions()
+                limits = stress.tolerated(moved, conditions, run.speech.shows_echo)
+        model = exported_model(data, stored_grader(fits), own, folding.description, audit, limits)
         files["model.json"] = model.model_dump(mode="json")
-    return Products(files)
+    return Products(files | {"audit.json": audit, "provenance.json": provenance_of(run)})
 
 
 def losses_per_class(run: Run) -> pd.DataFrame:
     """How many of each class's recordings were excluded, trimmed, abandoned or left out."""
     table = read_csv(run.results / "speech.csv").drop(columns="median_speech_s")
     takes = read_csv(run.results / LISTED)
-    groups = takes.speaker.map(group_of(run.dataset.speakers))
+    visits = run.dataset.recordings.set_index("recording").speaker
+    groups = takes.recording.map(visits).map(group_of(run.dataset.speakers))
     lost = {word.replace(" ", "_"): groups[takes.outcome == word] for word in OUTCOMES}
     for name, labels in {"excluded": run.dataset.exclusions.label, **lost}.items():
         table[name] = table.label.map(labels.value_counts()).fillna(0).astype(int)
@@ -75,5 +88,10 @@ def provenance_of(run: Run) -> dict[str, Any]:
         "audited_network": predictions_digest(run.results / "network"),
         "code_hash": installation_digest(),
         "device": ", ".join(sorted(devices)) or "cpu",
+        "hub_revisions": {
+            name: each.folder.name
+            for name, each in run.speech.checkpoints.items()
+            if each.folder.parent.name == "snapshots"
+        },
         "platform": f"{platform.system()} {platform.machine()}",
     }

@@ -75,8 +75,8 @@ def _fit(folder, study, rows, held_out, checkpoint, settings):
     known = ~rows.speaker.isin(held_out)
     hidden = rows.assign(label=rows.label.where(known), score=rows.score.where(known))
     hidden.to_csv(folder / "manifest.csv", index=False)
-    settings += [f"encoders.base.checkpoint={checkpoint}", 'models=["dysgrade"]']
-    settings += ["audit.permutations=19"]
+    settings += [f"encoders=[{{name='base', checkpoint='{checkpoint}'}}]", 'models=["dysgrade"]']
+    settings += ["audit.permutations=19", "degraded={copies_per_speaker=1, stress_speakers=0}"]
     out, data = folder / "out", folder / "manifest.csv"
     request = Request(load_study(study, settings), out, data, workers=Workers(1))
     run_study(request, [1, 2, 3, 4, 5, 6, 8])

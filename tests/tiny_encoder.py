@@ -13,6 +13,7 @@ TINY = {
     "num_conv_pos_embedding_groups": 2,
     "initializer_range": 0.2,
 }
+BASE_ALONE = "encoders=[{name='base', checkpoint='facebook/wav2vec2-base-960h'}]"  # a setting
 LAYER_NORM = {"feat_extract_norm": "layer", "do_stable_layer_norm": True, "conv_bias": True}
 
 

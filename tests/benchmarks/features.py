@@ -11,6 +11,7 @@ from benchmarks.plain_vowels import PlainVowels
 from dysgrade.cli.running import run_study
 from dysgrade.pipeline.run import Request
 from dysgrade.studies.loading import load_study
+from tiny_encoder import BASE_ALONE
 
 WORD_SPEAKERS = 12
 
@@ -21,7 +22,10 @@ def words(data, checkpoint):
     sample = table[::11]
     return Case(
         lambda: list(map(plain, sample.path, sample.text)),
-        lambda: feature_stages(table, load_study("words")),
+        lambda: feature_stages(
+            table,
+            load_study("words", [BASE_ALONE, "degraded={copies_per_speaker=0, stress_speakers=0}"]),
+        ),
         len(table) / len(sample),
     )
 

@@ -20,6 +20,7 @@ labels.classes = ["Very Low", "Low", "Mid", "High"]
 corpus.path = "corpus/manifest.csv"
 folds = {{ scheme = "k-fold", k = 3, repeats = 2 }}
 audit.permutations = 19
+degraded = {{ copies_per_speaker = 1, stress_speakers = 2, stress_takes = 1 }}
 encoders = [{{ name = "base", checkpoint = "{checkpoint}" }}]
 """
 

@@ -22,7 +22,7 @@ RUN = "trial-smoke"
 
 
 def arguments(out, checkpoint, stage, *settings):
-    every = [*SETTINGS, f"encoders.base.checkpoint={checkpoint}", *settings]
+    every = [*SETTINGS, f"encoders=[{{name='base', checkpoint='{checkpoint}'}}]", *settings]
     options = ["--out", str(out), "--name", "trial", "--stage", str(stage), "--workers", "1"]
     return ["run", "demo-words", *options, *(f"--set={setting}" for setting in every)]
 

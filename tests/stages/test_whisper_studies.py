@@ -52,7 +52,9 @@ def test_whisper_joins_our_model_and_changes_no_published_one(
     for file in ("predictions/fusion.csv", "predictions/session_nested.csv", "reference.csv"):
         assert (results / file).read_bytes() == (project.results / file).read_bytes()
     columns = read_json(results / "model.json")["grader"]["columns"]
-    assert {"core:whisper.prompt_fit", "core:base.posterior"} <= set(columns)
+    assert {"fit:whisper.prompt_fit", "whisper:upper.0"} <= set(columns)
+    stress = read_json(results / "audit.json")["stress"]
+    assert len(stress) == 6 and all(each["speakers"] == 2 and each["size"] > 0 for each in stress)
     out = assessed(project, "both", [tiny_whisper, tiny_checkpoint])
     assert assert_graded_with_the_runs_fit(out, results).posterior.notna().all()
     assert "Letter errors</th>" in (out / "report.html").read_text()

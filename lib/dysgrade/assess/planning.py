@@ -9,10 +9,10 @@ from typing import Any
 from dysgrade.assess.kinds.catalogue import ASSESSED_KINDS
 from dysgrade.assess.kinds.kind import Kind
 from dysgrade.corpora.records import Recording, Visit
-from dysgrade.features.encoders.matching import find_copy
+from dysgrade.features.encoders.matching import find_copy, is_like
 from dysgrade.features.kinds import kind_of
 from dysgrade.models.dysgrade.model_file import Model
-from dysgrade.studies.languages import language_of
+from dysgrade.studies.languages import MANY_LANGUAGES, language_of
 from dysgrade.studies.loading import load_study
 
 
@@ -66,14 +66,16 @@ def _plan(
     study = model.features.study() if model else load_study(kind.speech_type.default_study)
     grading = model if study.language == language else None
     blocks = grading.blocks if grading else set()
+    states = next((e for e in study.encoders if e.language != MANY_LANGUAGES), None)
     encoders = tuple(
         encoder
-        for index, encoder in enumerate(study.encoders)
-        # A later Whisper's states are the block "whisper" only while an encoder stands before it.
-        if (index == 0 and blocks & {"hidden", "whisper"}) or kind.recognises(encoder, language)
+        for encoder in study.encoders
+        if (encoder == states and "hidden" in blocks) or kind.recognises(encoder, language)
     )
     acoustics = tuple(blocks.intersection(study.acoustics) | {"voice"})
-    changes = {"language": language, "acoustics": acoustics, "encoders": encoders}
     revisions = model.revisions if model else {}
     found = {e.name: find_copy(e.checkpoint, revisions.get(e.name), checkpoint) for e in encoders}
+    if not model:  # the user's folder may hold only one of the recognisers
+        encoders = tuple(e for e in encoders if is_like(found[e.name], e.checkpoint))
+    changes = {"language": language, "acoustics": acoustics, "encoders": encoders}
     return Plan(kind(kind.speech_type(study.model_copy(update=changes), found)), grading)

@@ -29,6 +29,7 @@ class Speech(ABC):
     default_study: ClassVar[str]
     needs: ClassVar[str]  # what makes a recording one of this kind, in words
     per_recording: ClassVar[bool]  # the design has a row per recording, or else per speaker
+    shows_echo: ClassVar[bool] = False  # it has sudden stops, after which a room is heard
     why_no_reference: ClassVar[str] = ""  # where takes are never set against those of controls
 
     study: Study
@@ -83,6 +84,16 @@ class Speech(ABC):
     def rate(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
         """How fast each speaker is, in one column; in none where that is not measured."""
 
+    def sample(self, takes: pd.DataFrame, most: int, share: float = 1) -> pd.DataFrame:
+        """The first few of each speaker's takes that make up rows of the design.
+
+        That is `most` of them and no more than that `share`, or else one of each task.
+        """
+        if not self.per_recording:
+            return takes.groupby(["speaker", "task"]).head(min(most, 1))
+        own = takes.groupby("speaker").speaker
+        return takes[own.cumcount() < (share * own.transform("size")).clip(upper=most)]
+
     def acoustics(self, name: str) -> FeatureSet:
         """One of the sets that the setting `acoustics` can name."""
         if name == "tracks":
@@ -113,8 +124,11 @@ class Speech(ABC):
     @property
     def without_whisper(self) -> Self:
         """This speech with only the encoders that the published systems and the attempts use."""
-        kept = tuple(e for e in self.study.encoders if not self.checkpoints[e.name].is_whisper)
-        return replace(self, study=self.study.model_copy(update={"encoders": kept}))
+        return self._with_encoders(whisper=False)
+
+    @property
+    def whisper_alone(self) -> Self:
+        return self._with_encoders(whisper=True)
 
     @property
     def network_inputs(self) -> tuple[FeatureSet, FeatureSet] | None:
@@ -154,6 +168,10 @@ class Speech(ABC):
             pd.DataFrame(matrix(read, states, group)).add_prefix(f"hidden:{group}.")
             for group in layer_groups
         ]
+
+    def _with_encoders(self, whisper: bool) -> Self:
+        kept = [e for e in self.study.encoders if self.checkpoints[e.name].is_whisper == whisper]
+        return replace(self, study=self.study.model_copy(update={"encoders": tuple(kept)}))
 
     def _encoder_pass(
         self, encoder: EncoderPass, inputs: tuple[FeatureSet, ...], **settings: object

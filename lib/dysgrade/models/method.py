@@ -14,6 +14,7 @@ from dysgrade.evaluation.audit import Procedure
 from dysgrade.evaluation.folds import Partition
 from dysgrade.evaluation.index import Entry
 from dysgrade.evaluation.predictions import Cohort
+from dysgrade.features.copies import Copies
 from dysgrade.features.feature_set import FeatureSet, Reader
 from dysgrade.features.speech import Speech
 from dysgrade.studies.settings import Study
@@ -36,6 +37,7 @@ class Data:
     extra_features: pd.DataFrame | None = None
     # Gives one of stage 5's matrices by its name, where the corpus allows a control reference.
     reference: Callable[[str], np.ndarray] | None = None
+    copies: Callable[[], Copies | None] = lambda: None  # degraded ones, where the study has any
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What the earlier stages stored, in the form that the later ones use."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from dysgrade.evaluation.predictions import cohort_of
 from dysgrade.features.feature_set import FeatureSet
 from dysgrade.models.method import Data
 from dysgrade.pipeline.attempts import stored_attempts
+from dysgrade.pipeline.copies import DegradedTakes
 from dysgrade.pipeline.run import Request, Run
 from dysgrade.pipeline.shards import not_ready
 from dysgrade.pipeline.steps import Step
@@ -72,6 +73,7 @@ def data_of(run: Run, inputs: Sequence[FeatureSet], with_reference: bool = False
         run.workers,
         attempts.extra_features,
         stored,
+        cache(DegradedTakes(attempts).copies),
     )
 
 

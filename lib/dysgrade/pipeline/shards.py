@@ -1,6 +1,6 @@
 """Map a feature set over a run's recordings, one shard per speaker, and read it back."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,8 @@ from dysgrade.features.encoders.devices import asked_device, device_name, using_
 from dysgrade.features.feature_set import FeatureSet
 
 PART = ["part_start", "part_end"]  # optional columns: the samples to measure, or zeros for all
+
+Degrade = Callable[[Clip, str, str], Clip]  # given the condition and the recording's digest
 
 
 def not_ready(run_name: str, stage: int) -> UserError:
@@ -37,6 +39,7 @@ class Shards:
     run_name: str
     header: Mapping[str, Any]  # what each new one records of the run that made it
     stage: int = 0  # that computes them, if it is later than a feature set's own
+    degrade: Degrade | None = None  # for recordings that have a `condition`
     _paths: dict[str, dict[str, Path]] = field(default_factory=dict, init=False)
 
     def paths(self, feature_set: FeatureSet) -> dict[str, Path]:
@@ -65,8 +68,10 @@ class Shards:
             header["inputs"] = {name: path.stem for name, path in own.items()}
             header["settings"] = dict(feature_set.settings)
             rows = recordings.get_group(speaker).to_dict("records")
-            jobs.append((feature_set, rows, own, paths[speaker], header, asked_device()))
-        run_jobs(_write_shard, jobs, self.workers, feature_set.name, feature_set.releases_gil)
+            job = (feature_set, rows, own, paths[speaker], header, asked_device(), self.degrade)
+            jobs.append(job)
+        title = feature_set.name + " (degraded copies)" * bool(self.degrade)
+        run_jobs(_write_shard, jobs, self.workers, title, feature_set.releases_gil)
 
     def require(self, feature_set: FeatureSet) -> dict[str, Path]:
         """Each speaker's shard. If one is missing, the first stage to run is named."""
@@ -95,10 +100,10 @@ class Shards:
         return read_store(self.require(feature_set)[speaker])
 
     def _keyed_paths(self, feature_set: FeatureSet) -> dict[str, Path]:
-        code = code_key(feature_set.function, FeatureSet, _clips)
+        code = code_key(feature_set.function, FeatureSet, _clips, *filter(None, [self.degrade]))
         inputs = [self.paths(needed) for needed in feature_set.inputs]
         columns = ["digest", "task", *["text"] * feature_set.reads_text]
-        columns += [name for name in PART if name in self.recordings]
+        columns += [name for name in (*PART, "condition") if name in self.recordings]
         heard: dict[str, list[Any]] = {}
         for speaker, *values in self.recordings[["speaker", *columns]].to_numpy().tolist():
             heard.setdefault(speaker, []).append(values)
@@ -117,15 +122,24 @@ def _write_shard(
     path: Path,
     header: dict[str, Any],
     device: str,
+    degrade: Degrade | None,
 ) -> None:
-    known = {name: read_store(p, feature_set.input_columns) for name, p in inputs.items()}
+    known = {
+        name: read_store(p, feature_set.input_columns, missing_ok=True)
+        for name, p in inputs.items()
+    }
     with using_device(device):
         if feature_set.uses_torch:
             import torch
 
             torch.set_num_threads(1)  # the workers fill the cores
             header["device"] = device_name()
-        write_store(path, feature_set.measure(_clips(feature_set, recordings, known)), header)
+        clips = _clips(feature_set, recordings, known)
+        if degrade and feature_set.reads_audio:
+            clips = map(
+                degrade, clips, *([r[n] for r in recordings] for n in ("condition", "digest"))
+            )
+        write_store(path, feature_set.measure(clips), header)
 
 
 def _clips(

@@ -12,7 +12,7 @@ def language_of(tag: str) -> str:
     """
     whole = tag.strip().lower()
     first = re.split(r"[-_.,(]", whole)[0].strip()
-    if len(first) <= 2:
+    if len(first) <= 2 or first == MANY_LANGUAGES:
         return first
     from iso639 import Lang, is_language  # slow to import, and most tags have two letters
 

@@ -46,6 +46,7 @@ class Labels(Section):
     classes: tuple[str, ...] = ()
     limits: tuple[float, ...] = ()  # rising scores; a score at a limit is in the upper class
     merge: dict[str, str] = Field(default_factory=dict)  # class -> the class that it joins
+    scale: tuple[float, float] | None = None  # the lowest and the highest possible score
 
 
 class FrontEnd(Section):
@@ -86,6 +87,14 @@ class Audit(Section):
     permutations: PositiveInt = 999
 
 
+class Degraded(Section):
+    """Copies of recordings through simulated rooms, noise and microphones."""
+
+    copies_per_speaker: NonNegativeInt = 10  # that `dysgrade` trains on
+    stress_speakers: NonNegativeInt = 20
+    stress_takes: PositiveInt = 3  # of each
+
+
 class Study(Section):
     name: Name
     title: str
@@ -108,6 +117,7 @@ class Study(Section):
     hyb_dysnet: HybDysNet = HybDysNet()
     network: Network = Network()
     audit: Audit = Audit()
+    degraded: Degraded = Degraded()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -133,6 +143,8 @@ class Study(Section):
             unused["hyb_dysnet"] = True
         if self.speech != "prompts":
             unused["network"] = unused["front_end"] = True
+        if self.degraded == Degraded():  # so that the frozen files of 0.1 still match
+            unused["degraded"] = True
         used = self.model_dump(mode="json", exclude=unused, exclude_none=True)
         if self.speech != "prompts":
             # Vowels meet little of the front end, so only a departure that reaches them is named.

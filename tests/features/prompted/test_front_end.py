@@ -18,7 +18,7 @@ from dysgrade.features.in_memory import Measurements
 from dysgrade.features.prompted.speech import PromptedSpeech
 from dysgrade.features.prompted.tracks import functionals, segmental_track, suprasegmental_track
 from dysgrade.studies.loading import load_study
-from tiny_encoder import LAYER_NORM, save_tiny_checkpoint
+from tiny_encoder import BASE_ALONE, LAYER_NORM, save_tiny_checkpoint
 
 
 def measure(study, folder, clips):
@@ -107,7 +107,7 @@ def test_a_long_passage_is_cut_in_silence_and_keeps_every_frame(tiny_checkpoint)
     audio = np.random.default_rng(0).normal(size=70 * 16_000 + 123).astype(np.float32)
     audio[18 * 16_000 : 18 * 16_000 + 4000] = 0
     assert 18 < len(pieces(audio)[0]) / 16_000 < 18.25
-    study = load_study("words")
+    study = load_study("words", [BASE_ALONE])
     encoded = PromptedSpeech(study, {"base": Checkpoint("test", tiny_checkpoint, "tiny")}).states
     whole = {"speech": {"tight_start": 0, "tight_end": len(audio)}}
     (row,) = encoded.measure([Clip(audio, "a", known=whole)])

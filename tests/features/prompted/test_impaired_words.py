@@ -13,6 +13,7 @@ from dysgrade.features.prompted.reference import distances_from_controls
 from dysgrade.features.prompted.speech import PromptedSpeech
 from dysgrade.features.prompted.timing import timing_table
 from dysgrade.studies.loading import load_study
+from tiny_encoder import BASE_ALONE
 
 IMPAIRED_SPEAKERS = 14  # with a handful, the rarer errors are too noisy to show a direction
 SEVERITIES = (0.0, 0.45, 0.9)
@@ -38,7 +39,7 @@ def means(real_data, base_checkpoint):
         Clip(impair(x, severity, rng).astype(np.float32) if severity else x, text)
         for x, severity, text in zip(audio, table.severity, table.text, strict=True)
     ]
-    study, read = load_study("words"), Measurements(clips)
+    study, read = load_study("words", [BASE_ALONE]), Measurements(clips)
     checkpoints = {"base": Checkpoint("base", base_checkpoint, str(base_checkpoint))}
     speech = PromptedSpeech(study, checkpoints, has_controls=True)
     measures = speech.recogniser_scores(read)["base"].join(timing_table(speech, table, read))

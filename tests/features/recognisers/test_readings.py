@@ -14,7 +14,7 @@ from dysgrade.features.recognisers.best_reading import best_ways
 from dysgrade.features.recognisers.ctc import Alphabet, score
 from dysgrade.features.recognisers.prompts import readings, spoken_form
 from dysgrade.studies.loading import load_study
-from tiny_encoder import VOCABULARY
+from tiny_encoder import BASE_ALONE, VOCABULARY
 
 ALPHABET = Alphabet({token.upper(): index for index, token in enumerate(VOCABULARY)}, 0)
 SAID = {
@@ -126,7 +126,7 @@ def test_any_jumble_of_figures_and_signs_can_be_spelled():
 
 
 def test_rates_count_the_letters_of_the_chosen_reading(tmp_path):
-    study, said = load_study("words"), "one thousand nine hundred eighty four"
+    study, said = load_study("words", [BASE_ALONE]), "one thousand nine hundred eighty four"
     speech = {"tight_start": 0, "tight_end": 32_000, "pauses": 0, "pause_s": 0.0}
     rows = [score(saying(said), "1984", ALPHABET), {"prompt": ""}]
 

@@ -26,7 +26,7 @@ from dysgrade.features.recognisers.token_times import around_pauses, token_edges
 from dysgrade.features.recognisers.whisper import recogniser
 from dysgrade.features.recognisers.whisper_prompts import vocabulary_of, written_words
 from dysgrade.studies.loading import load_study
-from tiny_encoder import save_tiny_whisper
+from tiny_encoder import BASE_ALONE, save_tiny_whisper
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def scored(clips, folder, language="en"):
 
 
 def speech_of(study, folder, language="en"):
-    study = load_study(study, [f"language={language}"])
+    study = load_study(study, [f"language={language}", BASE_ALONE])
     return KINDS[study.speech](study, {"base": Checkpoint("", folder, "")})
 
 
@@ -75,7 +75,11 @@ def by_transformers(clip, folder, opening, written):
     chances = torch.distributions.Categorical(logits=output.logits[0, first - 1 : -1])
     logs, layers = chances.log_prob(ids[first:]), output.encoder_hidden_states[1:]
     states = torch.cat(layers[len(layers) // 2 :])[:, : len(clip.audio) // 320].numpy()
+    codes = tokenizer.encode("<|it|><|en|><|de|>", add_special_tokens=False)
+    languages = output.logits[0, 0, codes].softmax(0) if "<|it|>" in opening else torch.ones(1)
     return {
+        "language_p": languages[0],
+        "language_heard_p": languages.max(),
         "token_logs": logs,
         "prompt_fit": logs.exp().mean(),
         "prompt_nll": -logs.mean(),

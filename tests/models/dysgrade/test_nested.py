@@ -1,3 +1,4 @@
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from dysgrade.evaluation.folds import make_partitions, permutations
+from dysgrade.features.copies import Copies
 from dysgrade.models.dysgrade import nested
 from dysgrade.models.dysgrade.candidates import OWN
 from dysgrade.models.dysgrade.grader import class_probabilities
@@ -32,8 +34,36 @@ def prompted_regression(sizes=(8, 8, 8), seed=0, limits=(0.5, 1.5), noise=1.0):
     return regression, make_partitions(people.truth, Folds(), seed)[0]
 
 
+def with_copies(regression, seed=1):
+    """Every other recording again, with noise that lowers its scores and shows in its states."""
+    rng, people, clean = np.random.default_rng(seed), regression.cohort, regression.features[::2]
+    degraded = clean + rng.uniform(0, 2, (len(clean), 1)) * noise_effect(regression)
+    speakers = people.speakers[people.speaker_of[::2]]
+    return replace(regression, copies=Copies(speakers, speakers, clean, degraded))
+
+
+def noise_effect(regression):
+    features = regression.features
+    like_a_lower_score = -features.corrwith(pd.Series(regression.cohort.recording_scores))
+    in_states = np.random.default_rng(9).normal(0, 8, features.shape[1])
+    return np.where(features.columns.str.startswith("hidden"), in_states, like_a_lower_score)
+
+
+def test_copies_cancel_a_held_out_speakers_shift_and_cost_little():
+    plain, partition = prompted_regression((15, 15, 15))
+    found = []
+    for regression in (plain, with_copies(plain)):
+        table, graders = nested.fit_outer_folds(regression, partition)
+        rows = plain.speaker_features[partition.part == 0]
+        shift = graders[0].score(rows + noise_effect(plain)) - graders[0].score(rows)
+        error = table.query("level == 'speaker'").eval("(score - true_score) ** 2").mean()
+        found.append((abs(shift.mean()), error))
+    (before, error), (after, new_error) = found
+    assert before > 0.2 and after < 0.15 * before and new_error < 1.2 * error
+
+
 def test_no_recipe_has_more_than_eight_candidates():
-    assert all(1 < len(recipe.candidates) <= 8 for recipe in OWN.values())
+    assert all(1 < len(r.candidates) * (1 + r.also_uncorrected) <= 8 for r in OWN.values())
 
 
 @pytest.mark.parametrize("rows", [12, 80], ids=["dual", "primal"])
@@ -50,6 +80,7 @@ def test_block_penalties_equal_scikit_learns_ridge_on_rescaled_columns(rows):
 @pytest.mark.parametrize("limits", [(0.5, 1.5), ()])
 def test_a_held_out_fold_changes_nothing_in_its_model(limits):
     regression, partition = prompted_regression(limits=limits)
+    regression = with_copies(regression)
     people, held_out = regression.cohort, partition.part == 0
     rows = held_out[people.speaker_of]
     spoiled = replace(
@@ -64,6 +95,8 @@ def test_a_held_out_fold_changes_nothing_in_its_model(limits):
             recording_scores=np.where(rows, -40, people.recording_scores),
         ),
     )
+    spoiled = replace(spoiled, copies=(copies := deepcopy(regression.copies)))
+    copies.degraded.loc[np.isin(copies.speakers, people.speakers[held_out])] = -99.0
     before, after = (nested.fit_outer_folds(p, partition)[1] for p in (regression, spoiled))
     assert after[0] == before[0]
     assert after[1] != before[1]
@@ -71,6 +104,7 @@ def test_a_held_out_fold_changes_nothing_in_its_model(limits):
 
 def test_the_shortcut_for_permutations_equals_refitting():
     regression, partition = prompted_regression()
+    regression = with_copies(regression)
     people, orders = regression.cohort, permutations(partition, 2, 0)
     own_part = people.recording_scores - people.scores[people.speaker_of]
     for order, scores in zip(

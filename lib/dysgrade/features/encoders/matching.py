@@ -32,7 +32,7 @@ def find_checkpoint(
 
 
 def find_copy(source: str, revision: str | None, given: str | Path | None) -> Checkpoint:
-    """The copy of `source` that has this `revision`, or any copy if there is none.
+    """The copy of `source` that has this `revision`, or without one, the first of its kind.
 
     `given` is a checkpoint's folder, or a folder of those, and takes the place of the Hub.
     """
@@ -40,14 +40,20 @@ def find_copy(source: str, revision: str | None, given: str | Path | None) -> Ch
         raise UserError(f"The model was fitted with a local checkpoint, '{source}'. {WAY_ON}")
     found = []
     for candidate in _in_folder(Path(given).expanduser()) if given else [source]:
-        checkpoint = find_checkpoint(candidate, way_on=WAY_ON)
-        if revision in (None, checkpoint.revision):
+        found.append(checkpoint := find_checkpoint(candidate, way_on=WAY_ON))
+        if checkpoint.revision == revision or (revision is None and is_like(checkpoint, source)):
             return checkpoint
-        found.append(checkpoint.revision)
+    if revision is None:
+        return found[0]
     raise UserError(
         f"The model was fitted with revision {revision} of {source}, and {given or 'this copy'} "
-        f"has {some(found)}, which would give other scores. {WAY_ON}"
+        f"has {some(each.revision for each in found)}, which would give other scores. {WAY_ON}"
     )
+
+
+def is_like(checkpoint: Checkpoint, source: str) -> bool:
+    """Whether both are Whisper, or neither is, as far as the Hub name `source` tells."""
+    return checkpoint.is_whisper == ("whisper" in source)
 
 
 @lru_cache

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from dysgrade.features.feature_set import FeatureSet, Reader
+from dysgrade.features.feature_set import FeatureSet, Reader, matrix
 from dysgrade.features.outcome import Outcome
 from dysgrade.features.prompted.measures import intonation_of, of_recordings, of_speakers
 from dysgrade.features.prompted.timing import timing_table
@@ -17,6 +17,7 @@ class PromptedSpeech(Speech):
     default_study = "words"
     needs = "a text"
     per_recording = True
+    shows_echo = True
 
     @staticmethod
     def prompt_of(text: str, task: str) -> str:
@@ -24,7 +25,8 @@ class PromptedSpeech(Speech):
 
     @property
     def spans(self) -> FeatureSet:
-        settings = {"vad_min_peak": self.study.front_end.vad_min_peak}
+        front_end = self.study.front_end
+        settings = {"vad_min_peak": front_end.vad_min_peak, "adds_missed": front_end.finds_attempts}
         function = "dysgrade.features.prompted.detector.speech"
         return FeatureSet("speech", 2, function, settings, releases_gil=True)
 
@@ -112,23 +114,30 @@ class PromptedSpeech(Speech):
 
     @property
     def design_inputs(self) -> list[FeatureSet]:
-        return [self.spans, *filter(None, [self.states]), *self.recognisers.values()]
+        passes = [self.without_whisper.states, self.whisper_alone.states]
+        return [self.spans, *filter(None, passes), *self.recognisers.values()]
 
     def design(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
-        core, measures = [], []
+        core, measures, fit = [], [], []
         for name, scores in self.recogniser_scores(read).items():
             declared = self.declared_scores(name)
             counts, likelihoods = list(declared.counts), list(declared.likelihoods)
             scores[counts] = np.sqrt(scores[counts])
             scores[likelihoods] = np.log1p(scores[likelihoods])
+            if self.checkpoints[name].is_whisper:
+                fit.append(scores.add_prefix(f"fit:{name}."))
+                continue
             core.append(scores[list(declared.core)].add_prefix(f"core:{name}."))
             others = scores.drop(columns=list(declared.core))
             measures.append(others.add_prefix(f"measures:{name}."))
         tempo = timing_table(self, recordings, read).drop(columns="speech_s")
         rates = ["speaking_rate", "articulation_rate"]
         tempo[rates] = np.log(tempo[rates])
-        hidden = self.hidden_blocks(read, ["middle", "late"])
-        return pd.concat([*core, *measures, tempo.add_prefix("measures:timing."), *hidden], axis=1)
+        measures.append(tempo.add_prefix("measures:timing."))
+        states = self.without_whisper.hidden_blocks(read, ["middle", "late"])
+        if whisper := self.whisper_alone.states:
+            states.append(pd.DataFrame(matrix(read, whisper, "upper")).add_prefix("whisper:upper."))
+        return pd.concat([*core, *fit, *measures, *states], axis=1)
 
     def recording_measures(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
         """The measures that a person reads, a row per recording."""

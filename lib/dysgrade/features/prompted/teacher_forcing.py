@@ -21,6 +21,7 @@ from dysgrade.features.prompted.attempts.pieces import mel_frames, pieces_of, so
 from dysgrade.features.recognisers.token_times import affinities, token_edges
 from dysgrade.features.recognisers.whisper_prompts import (
     CAPITALISE_NOUNS,
+    OTHER_CODES,
     Vocabulary,
     capitalised,
     vocabulary_of,
@@ -59,6 +60,7 @@ class Forced:
     entropies: np.ndarray
     endings: np.ndarray  # the log probability that the text ends instead
     looks: np.ndarray  # (heads, tokens, frames)
+    languages: np.ndarray  # the probability of each of the vocabulary's, whatever the prompt
 
     def first(self, count: int) -> "Forced":
         """The decoder never looks ahead, so these tokens alone would give the same."""
@@ -85,7 +87,10 @@ def forced_pass(
         if language in CAPITALISE_NOUNS:
             texts = tuple(map(forcing.with_capitals, forcing.put(waves, texts), texts))
         owners = [vocabulary.spell(words)[1] for words in texts]
-        return list(map(_summarise, forcing.put(waves, texts), owners, waves))
+        return [
+            _summarise(found, words, wave) | _language(found, vocabulary, language)
+            for found, words, wave in zip(forcing.put(waves, texts), owners, waves, strict=True)
+        ]
 
     lengths = [max(len(wave) + ZEROS, SHORTEST_INPUT) for wave, _ in takes]
     return _in_batches(measure, lengths, BATCH_SAMPLES[best_device().type])
@@ -125,12 +130,14 @@ class _Forcing:
         outputs, looks = model.decode(given, layers[-1], lengths)
         rows = [slice(first, first + len(tokens)) for tokens in targets]
         # One product for the batch, since this layer's weights are a large share of them all.
-        logits = model.head(torch.cat([x[first:] for x in outputs])).float()
-        predicted = logits.split([len(x) - first for x in outputs])
+        # Each recording's first row, which has seen no token yet, predicts the language.
+        logits = model.head(torch.cat([y for x in outputs for y in (x[:1], x[first:])])).float()
+        predicted = logits.split([1 + len(x) - first for x in outputs])
+        languages = list(self.vocabulary.languages.values())
         states, found = torch.stack(layers).split(lengths, dim=1), []
         for index, piece in enumerate(batch):
             target = torch.tensor(targets[index], dtype=torch.long, device=logits.device)
-            logs = predicted[index][: len(target)].log_softmax(-1)
+            logs = predicted[index][1 : 1 + len(target)].log_softmax(-1)
             rival = target.new_tensor(piece.rivals[: len(target)])
             own, other = logs.gather(1, torch.stack([target, rival], dim=1)).T
             values = (
@@ -140,6 +147,7 @@ class _Forcing:
                 -(logs.exp() * logs).sum(1),
                 logs[:, self.vocabulary.end].clone(),
                 looks[index][:, rows[index], : piece.frames].float(),
+                predicted[index][0, languages].softmax(-1),
             )
             speech = states[index][:, : piece.frames].cpu()
             found.append(Forced(speech, *(value.cpu().numpy() for value in values)))
@@ -167,6 +175,18 @@ def _tokens_held(forced: Forced, words: Sequence[int]) -> int:
     if rough == given or not starts:
         return rough
     return max(starts, key=lambda n: forced.log_probabilities[:n].sum() + forced.endings[n])
+
+
+def _language(found: Sequence[Forced], vocabulary: Vocabulary, asked: str) -> Row:
+    """The likeliest language, its probability, and that of the one asked for."""
+    mean = np.mean([each.languages for each in found], axis=0).tolist()
+    chances = dict(zip(vocabulary.languages, mean, strict=True)) or {"en": 1.0}
+    heard = max(chances, key=chances.__getitem__)
+    return {
+        "language_heard": heard,
+        "language_heard_p": chances[heard],
+        "language_p": chances.get(OTHER_CODES.get(asked, asked), 0.0),
+    }
 
 
 def _summarise(found: Sequence[Forced], words: Sequence[int], wave: np.ndarray) -> Row:

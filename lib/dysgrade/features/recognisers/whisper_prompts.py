@@ -38,6 +38,7 @@ class Vocabulary:
     tokenizer: Any
     openings: dict[str, list[int]]  # by language: the tokens that ask for a plain transcript
     end: int
+    languages: dict[str, int]  # their tokens, by Whisper's codes; none if it knows only English
 
     def spell(self, words: list[str]) -> tuple[list[int], list[int]]:
         """The words' tokens, and the index of each token's word."""
@@ -63,15 +64,16 @@ def vocabulary_of(folder: Path, revision: str) -> Vocabulary:
     try:
         given = json.loads((folder / "generation_config.json").read_bytes())
         start, plain = given["decoder_start_token_id"], given["no_timestamps_token_id"]
-        openings = {"en": [start, plain]}
+        openings, languages = {"en": [start, plain]}, {}
         if given["is_multilingual"]:
             task, codes = given["task_to_id"]["transcribe"], given["lang_to_id"].items()
-            openings = {code.strip("<|>"): [start, token, task, plain] for code, token in codes}
+            languages = {code.strip("<|>"): token for code, token in codes}
+            openings = {code: [start, token, task, plain] for code, token in languages.items()}
         openings |= {ours: openings[its] for ours, its in OTHER_CODES.items() if its in openings}
         loaded = transformers.PreTrainedTokenizerFast(tokenizer_file=str(folder / "tokenizer.json"))
         tokenizer = loaded.backend_tokenizer
         tokenizer.encode_special_tokens = True  # "<|de|>" in a prompt is text
-        return Vocabulary(tokenizer, openings, given["eos_token_id"])
+        return Vocabulary(tokenizer, openings, given["eos_token_id"], languages)
     except Exception as error:  # the tokenizer's library raises nothing narrower
         cause = str(error).partition("\n")[0]
         raise UserError(

@@ -1,6 +1,7 @@
 """model.json: the fitted `dysgrade` model and what is known about it, as plain numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,15 +11,23 @@ from dysgrade.models.dysgrade.grader import Grader
 from dysgrade.models.dysgrade.method import Dysgrade
 from dysgrade.models.dysgrade.model_file import FeatureSettings, Model, Performance, Training
 from dysgrade.models.dysgrade.nested import Regression
-from dysgrade.models.dysgrade.ranges import ranges_of
+from dysgrade.models.dysgrade.ranges import Ranges, ranges_of
+from dysgrade.models.dysgrade.stress import Tolerated
 from dysgrade.models.dysgrade.training_region import TrainingRegion, block_of, fit_regions
 from dysgrade.models.method import Data
 from dysgrade.studies.languages import MANY_LANGUAGES
 from dysgrade.studies.settings import TASKS
 
+USUAL_TOPS = (1.0, 10.0, 100.0)  # of scales that start at 0
+
 
 def exported_model(
-    data: Data, grader: Grader, predictions: pd.DataFrame, folds: str, findings: Sequence[str]
+    data: Data,
+    grader: Grader,
+    predictions: pd.DataFrame,
+    folds: str,
+    audit: Mapping[str, Any],
+    tolerated: Tolerated,
 ) -> Model:
     """The model of all speakers. `predictions` are its procedure's, in the `folds` described."""
     study, dataset, method = data.study, data.dataset, Dysgrade(data)
@@ -27,11 +36,15 @@ def exported_model(
         predictions.query("level == 'speaker'"),
     )
     shown, ranks = _shown(data, grader, method.features, held_out), dataset.speakers["rank"]
+
+    def ranges(among: pd.Series) -> Ranges:
+        return ranges_of(shown[among].groupby(dataset.people).head(1))  # a person counts once
+
     return Model(
         trained_on=Training(
             **study.model_dump(include={"title", "population", "citation"}),
             synthetic=dataset.synthetic,
-            speakers=graded.speaker.nunique(),
+            speakers=dataset.people[dataset.graded.index].nunique(),
             recordings=len(graded),
             median_speech_s=data.speech.seconds(data.read)[dataset.graded_rows].median(),
         ),
@@ -45,12 +58,25 @@ def exported_model(
         performance=Performance.model_validate(
             {"folds": folds, "metrics": main_metrics(held_out, study.seed)}
         ),
-        findings=tuple(findings),
-        class_ranges=[ranges_of(shown[ranks == rank]) for rank in range(len(dataset.classes))],
-        control_ranges=ranges_of(shown[dataset.speakers.control]),
+        findings=tuple(audit["findings"]),
+        chance_p=audit["permutation_tests"][Dysgrade.entry.name]["p"],
+        scale=_scale(data),
+        stress=tuple(audit["stress"]),
+        tolerated=tolerated,
+        class_ranges=[ranges(ranks == rank) for rank in range(len(dataset.classes))],
+        control_ranges=ranges(dataset.speakers.control),
         grader=grader,
         regions=_regions(method.regression, grader),
     )
+
+
+def _scale(data: Data) -> tuple[float, float] | None:
+    """The study's own scale, or else the first usual one that holds all of its scores."""
+    if not data.dataset.has_scores:
+        return 0, len(data.dataset.classes) - 1
+    scores = np.concatenate([data.cohort.scores, data.cohort.recording_scores])
+    usual = ((0.0, top) for top in USUAL_TOPS if scores.min() >= 0 and scores.max() <= top)
+    return data.study.labels.scale or next(usual, None)
 
 
 def _settings(data: Data) -> FeatureSettings:
@@ -73,7 +99,8 @@ def _shown(
         features = features.groupby(recordings.speaker.to_numpy()).mean()
     controls = features[speakers.control[features.index]]
     scores = pd.Series(grader.score(controls), controls.index)
-    scores = pd.concat([held_out.groupby("speaker").score.mean(), scores])
+    visits = data.cohort.speakers[data.cohort.rows_of(held_out)]
+    scores = pd.concat([held_out.score.groupby(visits).mean(), scores])
     return shown.reindex(speakers.index).assign(score=scores)
 
 
@@ -83,5 +110,8 @@ def _regions(regression: Regression, grader: Grader) -> dict[str, TrainingRegion
         if regression.per_recording
         else np.arange(len(regression.features))
     )
-    blocks = {*map(block_of, grader.columns), regression.recipe.always_checked}
-    return fit_regions(regression.features, speaker_of, blocks)
+    blocks = {
+        *map(block_of, grader.columns),
+        regression.first_block(regression.recipe.always_checked),
+    }
+    return fit_regions(regression.features, regression.cohort.person_of[speaker_of], blocks)

@@ -1,8 +1,8 @@
 """The `dysgrade` model on a run's features: its folds, its final fit and its curve of prompts."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dysgrade.archive.products import Products
+from dysgrade.audio.conditions.stress import TRAINING
 from dysgrade.evaluation.audit import Procedure
 from dysgrade.evaluation.folds import Partition
 from dysgrade.evaluation.index import Entry
@@ -30,7 +31,11 @@ class Dysgrade(Method):
     def __init__(self, data: Data) -> None:
         self._data = data
         self.features = data.speech.design(data.dataset.recordings, data.read)
-        self.regression = regression_of(data, self.features, OWN[data.speech.name])
+        training = (copies := data.copies()) and copies.under(TRAINING)
+        self.regression = replace(
+            regression_of(data, self.features, OWN[data.speech.name]),
+            copies=training if training and len(training.speakers) else None,
+        )
 
     @staticmethod
     def inputs(speech: Speech) -> list[FeatureSet]:
@@ -55,12 +60,22 @@ class Dysgrade(Method):
         elif speakers := data.dataset.challenge_speakers:
             grades = final.predict(self.features.loc[speakers], np.ones(len(speakers)))
             files = submission(data, "submission", grades.decision.tolist())
-        return Products(files, rows=[{"grader": json.dumps(asdict(final))}])
+        graders = {-1: final} | {n: grader for own in first for n, grader in own.models.items()}
+        rows = [{"fold": n, "grader": json.dumps(asdict(each))} for n, each in graders.items()]
+        return Products(files, rows=rows)
 
 
 def stored_grader(rows: Sequence[Mapping[str, Any]]) -> Grader:
     """The model of all speakers, from the rows that `finish` stores."""
     return Grader(**json.loads(rows[0]["grader"]))
+
+
+def held_out_graders(
+    rows: Sequence[Mapping[str, Any]], speakers: Iterable[str], partition: Partition
+) -> dict[str, Grader]:
+    """For each tested speaker, the first repeat's model that never saw them."""
+    graders = {row["fold"]: stored_grader([row]) for row in rows[1:]}
+    return {s: graders[n] for s, n in zip(speakers, partition.part, strict=True) if n in graders}
 
 
 def regression_of(data: Data, features: pd.DataFrame, recipe: Recipe) -> nested.Regression:

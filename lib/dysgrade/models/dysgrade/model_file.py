@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, ValidationEr
 from dysgrade.errors import UserError, some
 from dysgrade.models.dysgrade.grader import Grader, groups_of
 from dysgrade.models.dysgrade.ranges import Ranges
+from dysgrade.models.dysgrade.stress import Moved, Tolerated
 from dysgrade.models.dysgrade.training_region import TrainingRegion, block_of
 from dysgrade.studies.section import Section
 from dysgrade.studies.settings import (
@@ -20,7 +21,7 @@ from dysgrade.studies.settings import (
     Study,
 )
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class FeatureSettings(Section):
@@ -71,6 +72,11 @@ class Model(Section):
     has_scores: bool  # otherwise the score counts classes from 0
     performance: Performance
     findings: tuple[str, ...]
+    # Format 1 has none of these four.
+    chance_p: float | None = None  # of the audit's permutation test
+    scale: tuple[float, float] | None = None  # the lowest and the highest possible score
+    stress: tuple[Moved, ...] = ()
+    tolerated: Tolerated = Tolerated()
     class_ranges: list[Ranges]
     control_ranges: Ranges
     grader: Annotated[Grader, Field(repr=False)]
@@ -110,7 +116,7 @@ def parse_model(content: bytes, name: str) -> Model:
         raise UserError(f"{name} is not a dysgrade model. {way_on}")
     if version > FORMAT_VERSION:
         raise UserError(
-            f"{name} has format version {version}, and this dysgrade reads version "
+            f"{name} has format version {version}, and this dysgrade reads up to "
             f"{FORMAT_VERSION}. Upgrade dysgrade."
         )
     try:

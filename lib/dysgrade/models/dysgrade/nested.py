@@ -4,7 +4,7 @@ Each candidate gives a linear index. Inner folds rescale it to the score, choose
 and supply the residuals behind the probabilities and the interval.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -13,9 +13,11 @@ import pandas as pd
 
 from dysgrade.evaluation.folds import Partition
 from dysgrade.evaluation.predictions import Cohort, prediction_table
+from dysgrade.features.copies import Copies
 from dysgrade.models.dysgrade.candidates import Recipe
 from dysgrade.models.dysgrade.grader import Grader, groups_of
 from dysgrade.models.dysgrade.ordinal import conformal_half_width, fit_link, link_at_limits
+from dysgrade.models.solvers.correction import correction
 from dysgrade.models.solvers.ridge import Ridge, candidate_weights
 from dysgrade.models.solvers.scaling import Scaler
 
@@ -29,6 +31,7 @@ class Regression:
     per_recording: bool  # a row per recording, or else per speaker
     recipe: Recipe
     limits: tuple[float, ...] = ()
+    copies: Copies | None = None  # to train on
 
     @cached_property
     def speaker_features(self) -> pd.DataFrame:
@@ -51,14 +54,38 @@ class Regression:
 
     @cached_property
     def blocks(self) -> dict[str, slice]:
-        names = [column.partition(":")[0] for column in self.features.columns]
-        return {n: slice(names.index(n), names.index(n) + names.count(n)) for n in set(names)}
+        """Where each block lies, and each "block:group"."""
+        found = {}
+        for mark in ".:":
+            names = [column.partition(mark)[0] for column in self.features.columns]
+            starts = {name: index for index, name in reversed(list(enumerate(names)))}
+            found |= {name: slice(starts[name], index + 1) for index, name in enumerate(names)}
+        return found
+
+    def first_block(self, names: Sequence[str]) -> str:
+        """The first of these that the features have, or ""."""
+        return next((name for name in names if name in self.blocks), "")
+
+    @cached_property
+    def correcting(self) -> slice | None:
+        """The columns that correct the candidates for poor conditions, if any do."""
+        return self.blocks.get(self.first_block(self.recipe.states)) if self.copies else None
+
+    @property
+    def choices(self) -> list[str]:
+        """The names of what the inner folds choose among."""
+        if not self.correcting:
+            return list(self.candidates)
+        corrected = [f"{name}, corrected" for name in self.candidates]
+        return [*self.candidates] * self.recipe.also_uncorrected + corrected
 
     @cached_property
     def candidates(self) -> dict[str, tuple[Ridge, ...]]:
         """The recipe's, without the blocks that this study lacks."""
         usable: dict[str, tuple[Ridge, ...]] = {}
         for name, ridges in self.recipe.candidates.items():
+            if name in self.recipe.needs and self.recipe.needs[name] not in self.blocks:
+                continue
             present = [{b: p for b, p in ridge.items() if b in self.blocks} for ridge in ridges]
             if (kept := tuple(filter(None, present))) and kept not in usable.values():
                 usable[name] = kept
@@ -73,6 +100,7 @@ class _Fit:
     weights: np.ndarray | None  # (candidates, columns, targets); not kept for inner fits
     rows: np.ndarray  # (candidates, left-out rows, targets)
     speakers: np.ndarray
+    shifts: np.ndarray  # of each left-out speaker's index, on average over their degraded copies
 
 
 def fit_outer_folds(
@@ -123,12 +151,12 @@ def permuted_scores(regression: Regression, partition: Partition, orders: np.nda
     found = np.full(orders.shape, np.nan)
     for outer in partition.tested:
         train = partition.part != outer
-        rows, speakers = _out_of_fold(regression, partition, fit, (outer,))
+        inner = _out_of_fold(regression, partition, fit, (outer,))
         for start in range(0, len(orders), PERMUTATIONS_AT_ONCE):
             batch = slice(start, start + PERMUTATIONS_AT_ONCE)
             mix = np.vstack([scores[orders[batch]].T, np.ones(len(orders[batch]))])
             best, slope, intercept = _choose(
-                rows @ mix, basis[train[speaker_of]] @ mix, speakers @ mix, mix[:-1][train]
+                [each @ mix for each in inner], basis[train[speaker_of]] @ mix, mix[:-1][train]
             )
             index = (fit((outer,)).speakers @ mix)[best, :, np.arange(len(best))]
             found[batch, ~train] = intercept[:, None] + slope[:, None] * index
@@ -141,6 +169,14 @@ Fitter = Callable[[tuple[int, ...]], _Fit]
 def _fitter(regression: Regression, partition: Partition, targets: np.ndarray) -> Fitter:
     x, speaker_of, _ = regression.training
     speaker_x, clip = regression.speaker_features.to_numpy(float), regression.recipe.clip or np.inf
+    copies = regression.copies if regression.correcting else None
+    if copies:
+        copy_of = pd.Index(regression.cohort.speakers).get_indexer(pd.Index(copies.speakers))
+        pairs = [
+            rows.reindex(columns=regression.features.columns).to_numpy(float)
+            for rows in (copies.clean, copies.degraded)
+        ]
+        averaging = np.eye(len(speaker_x))[:, copy_of] / np.bincount(copy_of)[copy_of]
 
     @cache
     def fit(left_out: tuple[int, ...]) -> _Fit:
@@ -151,23 +187,33 @@ def _fitter(regression: Regression, partition: Partition, targets: np.ndarray) -
         share = 1 - len(left_out) / len(partition.parts)
         candidates = list(regression.candidates.values())
         weights = candidate_weights(z, y - y.mean(axis=0), regression.blocks, candidates, share)
+        moves = np.zeros((out.sum(), x.shape[1]))
+        if copies and regression.correcting:
+            clean, degraded = (scaler(values).clip(-clip, clip) for values in pairs)
+            own = ~out[copy_of]
+            corrected = weights + correction(
+                clean[own], degraded[own], weights, regression.correcting
+            )
+            weights = np.concatenate([*[weights] * regression.recipe.also_uncorrected, corrected])
+            moves = averaging[out] @ (degraded - clean)
         rows, speakers = (
             scaler(values).clip(-clip, clip) @ weights
             for values in (x[out[speaker_of]], speaker_x[out])
         )
-        return _Fit(scaler, weights if len(left_out) < 2 else None, rows, speakers)
+        return _Fit(scaler, weights if len(left_out) < 2 else None, rows, speakers, moves @ weights)
 
     return fit
 
 
 def _out_of_fold(
     regression: Regression, partition: Partition, fit: Fitter, held_out: tuple[int, ...]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The inner folds' indices for the training rows, and for the training speakers."""
+) -> list[np.ndarray]:
+    """The inner folds' indices for the training rows and speakers, and the speakers' shifts."""
     found = []
     for part, level in (
         (partition.part[regression.training[1]], "rows"),
         (partition.part, "speakers"),
+        (partition.part, "shifts"),
     ):
         pieces, places = [], []
         for inner in sorted(set(partition.parts) - set(held_out)):
@@ -175,22 +221,25 @@ def _out_of_fold(
             pieces.append(getattr(fit(left_out), level)[:, part[np.isin(part, left_out)] == inner])
             places.append(np.flatnonzero(part == inner))
         found.append(np.concatenate(pieces, axis=1)[:, np.concatenate(places).argsort()])
-    return found[0], found[1]
+    return found
 
 
 def _choose(
-    rows: np.ndarray, row_scores: np.ndarray, speakers: np.ndarray, speaker_scores: np.ndarray
+    inner: Sequence[np.ndarray], row_scores: np.ndarray, speaker_scores: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each label set (the last axis): the best candidate, its slope and its intercept.
 
     The line is fitted on speakers, since averaging shrunken scores leaves them too close
     together. The choice uses the rows, which are more where recordings have their own ratings.
+    To its squared error it adds the squared shift under poor conditions.
     """
+    rows, speakers, shifts = inner
     centred = speakers - speakers.mean(axis=1, keepdims=True)
     covariance = (centred * (speaker_scores - speaker_scores.mean(axis=0))).sum(axis=1)
     slope = (covariance / (np.square(centred).sum(axis=1) + 1e-12)).clip(0)
     intercept = speaker_scores.mean(axis=0) - slope * speakers.mean(axis=1)
     error = np.square(intercept[:, None] + slope[:, None] * rows - row_scores).mean(axis=1)
+    error += np.square(slope[:, None] * shifts).mean(axis=1)
     best, sets = error.argmin(axis=0), np.arange(error.shape[1])
     return best, slope[best, sets], intercept[best, sets]
 
@@ -200,12 +249,12 @@ def _grader(
 ) -> Grader:
     cohort, (_, speaker_of, target) = regression.cohort, regression.training
     train = ~np.isin(partition.part, held_out)
-    rows, speakers = _out_of_fold(regression, partition, fit, held_out)
+    inner = _out_of_fold(regression, partition, fit, held_out)
     scores = cohort.scores[train]
     (best,), (gain,), (intercept,) = _choose(
-        rows, target[train[speaker_of], None], speakers, scores[:, None]
+        inner, target[train[speaker_of], None], scores[:, None]
     )
-    predicted = intercept + gain * speakers[best, :, 0]
+    predicted = intercept + gain * inner[1][best, :, 0]
     if regression.limits:
         slope, cuts = link_at_limits(scores - predicted, regression.limits)
     else:
@@ -216,7 +265,7 @@ def _grader(
     weights = gain * final.weights[best, :, 0]
     used = np.flatnonzero(weights)
     grader = Grader(
-        candidate=list(regression.candidates)[best],
+        candidate=regression.choices[best],
         columns=regression.features.columns[used].tolist(),
         mean=final.scaler.mean[used].tolist(),
         scale=final.scaler.scale[used].tolist(),
@@ -225,7 +274,7 @@ def _grader(
         clip=regression.recipe.clip,
         slope=float(slope),
         cuts=cuts.tolist(),
-        half_width=conformal_half_width(scores - predicted),
+        half_width=conformal_half_width(scores - predicted, cohort.person_of[train]),
         usual_recordings=1.0,
         recording_spread=0.0,
         group_spreads={},

@@ -37,7 +37,10 @@ def fit_link(
     return slope, cuts_of(fitted) + slope * centre
 
 
-def conformal_half_width(residuals: np.ndarray) -> float:
-    """With under nine residuals no rank is high enough, and the largest has to serve."""
-    rank = min(int(np.ceil((len(residuals) + 1) * COVERAGE)), len(residuals))
-    return max(float(np.sort(np.abs(residuals))[rank - 1]), SMALLEST_ERROR)
+def conformal_half_width(residuals: np.ndarray, person_of: np.ndarray) -> float:
+    """Each person weighs 1. With under nine no rank is high enough, and the largest must serve."""
+    visits, order = np.bincount(person_of), np.abs(residuals).argsort()
+    people = np.count_nonzero(visits)
+    rank = min(np.ceil((people + 1) * COVERAGE), people)
+    reached = np.cumsum(1 / visits[person_of][order]) >= rank - 1e-9
+    return max(float(abs(residuals[order][reached.argmax()])), SMALLEST_ERROR)

@@ -7,6 +7,7 @@ from pathlib import Path
 from dysgrade.errors import UserError
 from dysgrade.evaluation.folds import deal_folds
 from dysgrade.pipeline.attempts import last_attempts
+from dysgrade.pipeline.copies import DegradedTakes
 from dysgrade.pipeline.network.plan import make_plan
 from dysgrade.pipeline.run import Run
 from dysgrade.studies.network import VARIANTS
@@ -21,6 +22,8 @@ def keyed_stores(run: Run) -> Iterator[Path]:
     attempts = last_attempts(run)
     for feature_set in speech.feature_sets:
         yield from attempts.trimmed.paths(feature_set).values()
+    for shards, feature_set in DegradedTakes(attempts).shards:
+        yield from shards.paths(feature_set).values()
     if (inputs := speech.network_inputs) and run.dataset.classes:
         with suppress(UserError):  # stage 7 refuses this corpus
             folding = deal_folds(run.dataset, run.study).among(attempts.still_graded)

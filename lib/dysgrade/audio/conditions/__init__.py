@@ -1,0 +1,1 @@
+"""Rooms, noise and narrow bands: simulating them, and measuring them in a recording."""
