@@ -13,7 +13,9 @@ from dysgrade.evaluation import audit
 from dysgrade.evaluation.folds import Folding, Partition, deal_folds, permutations
 from dysgrade.evaluation.intervals import metric_intervals
 from dysgrade.evaluation.summary import change_agreement, within_sites
+from dysgrade.models.network.split import make_split
 from dysgrade.studies.loading import load_study
+from dysgrade.studies.network import Network
 from made_up_predictions import random_table
 from simulated import simulated_cohort
 
@@ -134,3 +136,15 @@ def test_change_is_from_each_visit_to_the_next_of_the_same_person():
     assert change_agreement(rows.drop_duplicates("speaker"), 0) == {}
     still = change_agreement(rows.assign(true_score=1.0), 0)
     assert (still["pearson"], still["same_direction"]) == (None, None)
+
+
+def test_the_network_validates_on_people_whom_it_does_not_train_on():
+    person = np.arange(14).repeat(3)
+    cohort = replace(
+        simulated_cohort([1, 41]), people=person, truth=(person + np.arange(42) % 3) // 8
+    )
+    partition = Partition(person % 7, tuple(range(7)), person=person)
+    for fold in partition.tested:
+        split = make_split(cohort, partition, fold, np.arange(42), Network(), 0)
+        sets = [set(person[rows]) for rows in (split.train, split.validation, split.test)]
+        assert all(sets) and sum(map(len, sets)) == 14

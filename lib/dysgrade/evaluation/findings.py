@@ -101,6 +101,8 @@ def _comparisons(audit: Mapping[str, Any], worded: Mapping[str, Entry]) -> Itera
         verdict = "cannot be told apart from"
         if pair["low"] > 0 or pair["high"] < 0:
             verdict = "is better than" if pair["low"] > 0 else "is worse than"
+        if "recordings" in pair:
+            other += f" on the same {pair['recordings']} recordings"
         yield (
             f"{pair['a']} {verdict} {other}: {pair['level']} {in_sentence(pair['metric'])} "
             f"{pair['difference']:+.3f} ({pair['low']:+.3f} to {pair['high']:+.3f})."

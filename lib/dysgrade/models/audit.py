@@ -15,7 +15,7 @@ from dysgrade.evaluation.findings import findings
 from dysgrade.evaluation.folds import Folding, Partition
 from dysgrade.evaluation.index import Entry
 from dysgrade.evaluation.metrics import score_table
-from dysgrade.evaluation.predictions import Cohort
+from dysgrade.evaluation.predictions import Cohort, with_speaker_rows
 from dysgrade.evaluation.summary import change_agreement
 from dysgrade.models.baselines import Majority, TwoRidge
 from dysgrade.models.cross_validation import cross_validate
@@ -123,11 +123,33 @@ def _held_out_scores(
 
 
 def _paired(data: Data, folding: Folding, predictions: Predictions) -> Iterator[Test]:
-    for a, b, level, metric in _pairs(data, folding, [e for e in predictions if not e.official]):
-        if a in predictions and b in predictions:
-            first, second = _level(predictions[a], level), _level(predictions[b], level)
-            names = {"a": a.name, "b": b.name, "level": level, "metric": metric}
-            yield names | audit.paired_test(first, second, metric, data.study.seed)
+    pairs = dict.fromkeys(_pairs(data, folding, [e for e in predictions if not e.official]))
+    for a, b, level, metric in pairs:
+        if a not in predictions or b not in predictions:
+            continue
+        ours, theirs, names = predictions[a], predictions[b], {"a": a.name, "b": b.name}
+        levels, heard = [level], {}
+        if (narrowed := on_same_recordings(ours, theirs, data.cohort)) is not None:
+            ours, heard = (
+                narrowed,
+                {"recordings": _level(narrowed, "utterance").recording.nunique()},
+            )
+            levels += ["utterance"] * ((a, b, "utterance", metric) not in pairs)
+        for each in levels:
+            test = audit.paired_test(
+                _level(ours, each), _level(theirs, each), metric, data.study.seed
+            )
+            yield names | {"level": each, "metric": metric} | heard | test
+
+
+def on_same_recordings(
+    ours: pd.DataFrame, theirs: pd.DataFrame, cohort: Cohort
+) -> pd.DataFrame | None:
+    """Our table from only the recordings that a rival heard, if it heard fewer of its speakers'."""
+    own, heard = _level(ours, "utterance"), _level(theirs, "utterance")
+    own = own[own.speaker.isin(heard.speaker) & own["repeat"].isin(heard["repeat"])]
+    shared = own.recording.isin(heard.recording)
+    return None if shared.all() else with_speaker_rows(own[shared], cohort)
 
 
 def _pairs(
