@@ -1,8 +1,8 @@
-"""Stage 9: summary.json, every table and figure, and the PDF, from frozen/ and results/ alone.
+"""Stage 9: summary.json, the paper and its supplement, from frozen/ and results/ alone.
 
 Each table in a run's index is scored per speaker and per utterance, with intervals over speakers.
-The run then gets a chapter. The public runs make one paper, and with any other run there is a
-second, which git ignores. Drawing and typesetting are imported only when a paper is outdated.
+The audit's verdicts then choose the paper's claims. The public runs make one paper, and the user's
+own a second, which git ignores. Drawing and typesetting are imported only when one is outdated.
 """
 
 from collections.abc import Sequence
@@ -13,24 +13,23 @@ from dysgrade.archive.files import write_json
 from dysgrade.paper.editions import update_papers
 
 if TYPE_CHECKING:
-    from dysgrade.paper.chapter import Chapter
+    from dysgrade.paper.results import Results
 
 
-def main(out: Path, force: bool = False) -> Path | None:
-    """The PDF with the most runs, or None if no run has finished."""
-    return update_papers(out, score_and_describe, typeset, force)
+def main(out: Path, force: bool = False, chosen: Sequence[str] | None = None) -> Path | None:
+    """The user's own PDF or else the public one; None if no run has finished."""
+    return update_papers(out, score, typeset, force, chosen)
 
 
-def score_and_describe(folder: Path, frozen: Path) -> "Chapter":
-    from dysgrade.paper.chapter import write_chapter
+def score(folder: Path, frozen: Path) -> "Results":
     from dysgrade.paper.results import load_results
 
     results = load_results(folder, frozen)
     write_json(folder / "summary.json", results.summary)
-    return write_chapter(results)
+    return results
 
 
-def typeset(folder: Path, chapters: Sequence["Chapter"]) -> None:
+def typeset(folder: Path, runs: Sequence["Results"]) -> None:
     from dysgrade.paper.typesetting import write_paper
 
-    write_paper(folder, chapters)
+    write_paper(folder, runs)

@@ -4,10 +4,15 @@ import numpy as np
 import pandas as pd
 
 from dysgrade.archive.files import write_csv, write_json
+from dysgrade.evaluation.audit import paired_test
 from made_up_predictions import random_table
 
 CLASSES = ["Very Low", "Low", "Mid", "High"]
 SPEAKERS = 16
+GOOD, POOR = 0.15, 1.5  # a model's noise, in classes
+HUB = "0123456789" * 4
+SELECTIONS = ("fusion_chosen", "fusion_best_branch")
+EXTRA_TITLES = {"extra_alone": "Extra features alone", "dysgrade_with_extra": "With them"}
 
 
 def both_levels(seed, noise=0.6):
@@ -53,6 +58,7 @@ def write_full_run(out, name, speaker="S00", **corpus):
         "model_revisions": {"base": "abc123"}, "at_freezing": {"checkpoints": {"base": "tiny"}},
     }  # fmt: skip
     write_json(out / "frozen" / f"{name}.json", frozen)
+    write_json(folder / "provenance.json", {"commit": "c0de" * 10, "hub_revisions": {"base": HUB}})
     return folder
 
 
@@ -132,3 +138,40 @@ def _audit_files(speaker):
     }  # fmt: skip
     baselines = {f"audit/predictions/{name}.csv": both_levels(30, 5) for name in ("noise", "rate")}
     return {"audit.json": audit, **baselines}
+
+
+def write_audited_run(out, name, noises, speakers=40, flagged=(), strains=(), **corpus):
+    """Models with these amounts of noise, and the paired tests that the audit makes of them."""
+    tables = {
+        model: pd.concat(random_table(0, speakers, most_recordings=n, noise=noise) for n in (1, 2))
+        for model, noise in noises.items()
+    }
+    rate = tables.pop("rate", None)
+    folder = write_run(out, name, tables, speakers=speakers, **corpus)
+    if rate is not None:
+        write_csv(folder / "audit" / "predictions" / "rate.csv", tables.setdefault("rate", rate))
+    for model in tables.keys() & EXTRA_TITLES:
+        write_json(folder / f"index/{model}.json", [{"name": model, "title": EXTRA_TITLES[model]}])
+    pairs = [("dysgrade", rival, "speaker", "pearson") for rival in tables if rival != "dysgrade"]
+    pairs = [pair for pair in pairs if pair[1] not in SELECTIONS]
+    pairs += [("fusion", rival, "utterance", "balanced_accuracy") for rival in SELECTIONS]
+    paired = [
+        {"a": a, "b": b, "level": level, "metric": metric}
+        | paired_test(*(tables[m][tables[m].level == level] for m in (a, b)), metric, 42)
+        for a, b, level, metric in pairs
+        if a in tables and b in tables
+    ]
+    confounds = {
+        name: {"statistic": 0.5 if name in flagged else 0.1, "flagged": name in flagged}
+        | dict.fromkeys(("p", "p_holm"), 0.004 if name in flagged else 0.6)
+        | {"permutations": 999}
+        for name in ("noise", "age_sex")
+    }
+    stress = [
+        {"title": f"noise at {10 * n} dB", "speakers": 9, "shift": -s, "size": s, "strain": s}
+        | {"grades_changed": s / 10}
+        for n, s in enumerate(strains, 1)
+    ]
+    audit = {"confounds": confounds, "permutation_tests": {}, "paired": paired, "duplicates": []}
+    write_json(folder / "audit.json", audit | {"stress": stress})
+    return folder

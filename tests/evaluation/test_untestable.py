@@ -75,7 +75,7 @@ def test_five_speakers_cannot_tell_two_models_apart(speakers):
     tables = [random_table(seed, speakers) for seed in (0, 1)]
     names = {"a": "one", "b": "other", "level": "speaker", "metric": "accuracy"}
     paired = [names | audit.paired_test(*tables, "accuracy", 0)]
-    (row,) = paired_table(SimpleNamespace(title_of=str, audit={"paired": paired})).rows
+    (row,) = paired_table(SimpleNamespace(title_of=str, unit_of=str, audit={"paired": paired})).rows
     assert ("one cannot be tested" in said(paired=paired)) == (speakers == 5)
     assert (row[-1] == "cannot be tested") == (speakers == 5)
 

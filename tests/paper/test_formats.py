@@ -4,9 +4,10 @@ from xml.etree import ElementTree
 
 import matplotlib
 
-from dysgrade.paper.document import Column, Table, count, number, with_interval
 from dysgrade.paper.figures.style import as_svg, label
-from dysgrade.paper.tables.formats import as_latex
+from dysgrade.paper.tables.formats import as_frame, as_latex
+from dysgrade.paper.text.document import Column, Table
+from dysgrade.paper.text.wording import Number, count, listed, number, one_line, with_interval
 
 SPECIALS = "\\{}$&#^_%~[]*<>|\n\t\x01\"'=ab 語"
 
@@ -20,15 +21,41 @@ def test_numbers():
     assert number(-0.0001, signed=True) == "0.000"
     assert number(None) == number(float("nan")) == "\N{EN DASH}"
     assert [count(11475), count(2.0), count(2.26)] == ["11,475", "2", "2.3"]
-    assert with_interval(0.1, [-0.2, 0.4], signed=True) == "+0.100 [\N{MINUS SIGN}0.200, 0.400]"
+    difference = one_line(with_interval(0.1, [-0.2, 0.4], signed=True))
+    assert difference == "+0.100 [\N{MINUS SIGN}0.200, 0.400]"
     assert with_interval(0.1, [None, None]) == "0.100"
+
+
+def test_lists():
+    assert [listed([]), listed(["a", ""]), listed("abc", "or")] == ["", "a", "a, b or c"]
+    assert listed(["age and sex", "noise"], "or") == "age and sex, or noise"
+
+
+def test_a_table_is_printed_for_readers_and_saved_for_programs():
+    columns = [Column("Model", "label"), Column("r", "estimate", "Per speaker"), Column("Unused")]
+    rows = [
+        ["a", Number(0.43512, (-0.23, 0.66)), ""],
+        ["b", Number(None), ""],
+        ["a", Number(0), ""],
+    ]
+    table = Table("t", "", columns, rows, bold=[1, 2]).pruned()
+    assert [[one_line(cell) for cell in row] for row in table.printed()] == [
+        ["a", "0.435 [\N{MINUS SIGN}0.23, 0.66]"],
+        ["", "0.000"],
+    ]
+    assert table.bold == [1]
+    assert as_frame(table).to_csv(index=False).splitlines() == [
+        'Model,Per speaker: r,"Per speaker: r, low","Per speaker: r, high"',
+        "a,0.43512,-0.23,0.66",
+        "a,0.0,,",
+    ]
 
 
 def test_a_latex_table():
     columns = [Column("Model", "text"), Column("A", group="Ours"), Column("B", group="Ours")]
     lines = as_latex(Table("t", "50% done", columns, [["a_b", "1", "2"]], bold=[0])).splitlines()
     assert lines[1] == r"\caption{50\% done}"
-    assert lines[3:10] == [
+    assert lines[4:11] == [
         r"\begin{tabular}{lrr}",
         r"\toprule",
         r"\multicolumn{1}{c}{} & \multicolumn{2}{c}{Ours} \\",

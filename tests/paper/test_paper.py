@@ -1,6 +1,7 @@
 """What the paper says, from made-up result folders."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -8,11 +9,10 @@ from pypdf import PdfReader
 
 from dysgrade.archive.files import read_csv
 from dysgrade.cli.running import stage
-from dysgrade.paper.document import estimate
 from dysgrade.paper.results import load_results
 from dysgrade.paper.tables.ablations import ablation_tables
 from made_up_predictions import random_table
-from made_up_results import CLASSES, both_levels, write_full_run, write_run
+from made_up_results import CLASSES, HUB, both_levels, write_full_run, write_run
 
 build = stage(9).main
 ODD_SPEAKER = "=1+1#a$b$_"
@@ -45,26 +45,32 @@ def out(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def text(out):
-    return text_of(out / "paper" / "paper.pdf")
+    return "".join(text_of(out / "paper" / name) for name in ("paper.pdf", "supplement.pdf"))
 
 
 def test_the_numbers_are_those_of_the_summary(out, text):
     for run in ("demo-words", "minsk"):
         summary = json.loads((out / "results" / run / "summary.json").read_text())
         scores = summary["models"]["dysgrade"]["speaker"]
-        assert f"macro-F1{scores['macro_f1']:.3f}[" in text
+        assert f"macro-F1of{scores['macro_f1']:.2f}[" in text
         table = read_csv(out / "paper" / "tables" / run / "speakers.csv").set_index("Model")
-        assert table.loc["dysgrade", "AUROC"] == estimate(scores, "auroc")
+        saved = table.loc["dysgrade", ["AUROC", "AUROC, low", "AUROC, high"]].tolist()
+        assert saved == [scores["auroc"], *scores["intervals"]["auroc"]]
     assert scores["per_class"][0]["label"] == CLASSES[0]
 
 
 def test_every_result_file_is_shown(out, text):
-    assert {path.stem for path in (out / "paper" / "figures" / "demo-words").iterdir()} == {
+    figures = out / "paper" / "figures" / "demo-words"
+    assert {path.stem for path in figures.iterdir()} == {
         "scores", "confusion", "prompts", "front-end", "recogniser-base", "network-curves",
-        "network-gates",
+        "network-gates", "branches",
     }  # fmt: skip
+    for svg in figures.glob("*.svg"):
+        assert squeezed(svg_texts(svg)[-1]) in text_of(svg.with_suffix(".pdf"))
     for shown in (
-        "base cer (2); base exact (1)",
+        "base cer 2 3 2",
+        "c0dec0dec0de",
+        HUB,
         "+0.125",
         "it has no CTC head",
         "no hidden states",
@@ -77,25 +83,26 @@ def test_a_run_with_only_predictions_says_what_is_missing(text):
     assert squeezed("The frozen file of this run is missing") in text
 
 
-def test_an_incomplete_network_gets_no_score(out):
+def test_an_incomplete_network_gets_no_score_and_no_row(out, text):
     table = read_csv(out / "paper" / "tables" / "demo-words" / "network.csv").set_index("Model")
-    row = table.loc["ab6: all branches, gated"]
-    assert (row["Folds done"], row["Per speaker: Accuracy"]) == ("0 of 2", "\N{EN DASH}")
-    assert "[" in table.loc["Gated-fusion network", "Per speaker: Accuracy"]
+    assert table.index.tolist() == ["Gated-fusion network"]
+    assert squeezed("One version of the network did not finish every fold") in text
 
 
 def test_synthetic_speech_is_named_inside_every_file_of_that_run_only(out):
     for run, synthetic in (("demo-words", True), ("minsk", False)):
         files = list((out / "paper").glob(f"*/{run}/*"))
-        assert {path.suffix for path in files} == {".svg", ".tex", ".csv"}
-        assert [path for path in files if ("synthetic" in path.read_text()) != synthetic] == []
-    for name in ("figures/headline.svg", "tables/overview.tex", "tables/overview.csv"):
+        assert {path.suffix for path in files} == {".svg", ".pdf", ".tex", ".csv"}
+        texts = {p: text_of(p) if p.suffix == ".pdf" else p.read_text() for p in files}
+        assert [path for path in files if ("synthetic" in texts[path]) != synthetic] == []
+    assert "demo-words" not in (out / "paper" / "figures" / "headline.svg").read_text()
+    for name in ("methods/demo-words.txt", "tables/overview.tex", "tables/overview.csv"):
         assert "synthetic" in (out / "paper" / name).read_text()
 
 
 def test_a_synthetic_run_replicates_nothing(out, text):
     assert not list((out / "paper" / "tables" / "demo-words").glob("published*"))
-    assert squeezed("Nothing here was run on UA-Speech or SAND") in text
+    assert squeezed("it replicates no figure on SAND") in text
 
 
 def test_users_text_stays_text(out, text):
@@ -109,6 +116,10 @@ def test_users_text_stays_text(out, text):
     assert r"=1+1\#a\$b\$\_ & S01 & 2 \\" in (tables / "duplicates.tex").read_text()
 
 
+def test_no_figure_names_a_users_patient(out):
+    assert not re.search(r"S\d\d", " ".join(svg_texts(out / "paper/figures/minsk/scores.svg")))
+
+
 def test_no_file_names_the_folder(out):
     for path in out.glob("paper/**/*.*"):
         assert out.name.encode() not in path.read_bytes()
@@ -119,6 +130,6 @@ def test_an_ablation_is_set_beside_the_whole_model_on_its_own_repeats(tmp_path):
     tables = {"hyb_dysnet": whole, "hyb_dysnet_without_logistic": whole[whole["repeat"] == 0]}
     results = load_results(write_run(tmp_path, "trial", tables), tmp_path / "absent.json")
     (table,) = ablation_tables(results)
-    first, second = table.rows
+    first, second = table.printed()
     assert (first[0], second[0]) == ("Hyb-DysNet", "Without the logistic voter")
     assert first[1:] == second[1:]

@@ -7,10 +7,12 @@ import sys
 
 import pytest
 
-from dysgrade.archive.files import write_bytes
+from dysgrade.archive.files import digest_of, write_bytes
+from dysgrade.cli import main
 from dysgrade.cli.running import stage
 from dysgrade.errors import UserError
 from dysgrade.paper import stamp
+from dysgrade.paper.checking import paper_differences
 from in_git import seen_by_git
 from made_up_predictions import random_table
 from made_up_results import write_run
@@ -46,7 +48,7 @@ def test_without_a_finished_run_there_is_no_paper(tmp_path):
 
 
 def test_an_up_to_date_paper_imports_nothing_heavy(out):
-    (out / "results" / "minsk" / "provenance.json").write_text("{}")
+    (out / "results" / "minsk" / "provenance.json").write_text('{"device": "cuda"}')
     script = (
         "import importlib, pathlib, sys;"
         "importlib.import_module('dysgrade.cli.running').stage(9).main(pathlib.Path(sys.argv[1]));"
@@ -78,13 +80,51 @@ def test_a_private_run_touches_nothing_that_git_tracks(built, out):
     assert seen_by_git(private) == {"letter.txt"}
     (private / "letter.txt").unlink()
     shutil.rmtree(private / ".git")
-    assert {path.name for path in private.glob("figures/*/")} == {"clinic", "minsk"}
+    assert {path.name for path in private.glob("figures/*/")} == {"clinic"}
     visible = {p: c for p, c in contents(out).items() if not {"private", "clinic"} & set(p.parts)}
     assert visible == contents(built)
 
     shutil.rmtree(clinic)
     assert build(out) == out / "paper" / "paper.pdf"
     assert [path.name for path in private.rglob("*.*")] == [".gitignore"]
+
+
+def test_the_choice_of_runs_is_kept_until_the_next(out, capsys):
+    def held():
+        return {path.stem for path in out.glob("paper/private/methods/*")}
+
+    assert main(["paper", "minsk", "--out", str(out)]) == 0
+    add_run(out, "clinic")
+    build(out)
+    assert held() == {"minsk"} and "leaves out clinic" in capsys.readouterr().out
+    assert (out / "results" / "clinic" / "summary.json").is_file()
+    assert main(["paper", "clinik", "--out", str(out)]) == 1
+    assert "These have: clinic, minsk" in capsys.readouterr().err and held() == {"minsk"}
+    assert main(["paper", "--out", str(out)]) == 0
+    assert held() == {"clinic"} and not list(out.glob("paper/private/*/minsk"))
+
+
+def test_the_methods_paragraph_is_printed_and_nothing_is_written(built, out, capsys):
+    assert main(["paper", "--methods", "minsk", "--out", str(out)]) == 0
+    printed = capsys.readouterr().out
+    assert printed == (out / "paper" / "methods" / "minsk.txt").read_text("utf-8")
+    assert "leave-one-speaker-out" in printed.splitlines()[0] and contents(out) == contents(built)
+    assert main(["paper", "--methods", "--out", str(out)]) == 1
+
+
+def test_an_edited_sentence_is_found_even_with_a_new_stamp(out):
+    assert paper_differences(out, "minsk") == []
+    content = out / "paper" / "source" / "content.json"
+    content.write_text(
+        content.read_text("utf-8").replace("(20 speakers)", "(99 speakers)"), "utf-8"
+    )
+    stamped = json.loads((out / "paper" / "stamp.json").read_text())
+    stamped["files"]["source/content.json"] = digest_of(content)
+    (out / "paper" / "stamp.json").write_text(json.dumps(stamped))
+    (out / "paper" / "figures" / "headline.svg").write_text("edited")
+    figure, sentence = paper_differences(out, "minsk")
+    assert figure.startswith("paper/figures/headline.svg")
+    assert "(99 speakers)" in sentence and "(20 speakers)" in sentence
 
 
 def test_a_damaged_result_is_named(out):

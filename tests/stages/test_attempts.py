@@ -11,9 +11,9 @@ from dysgrade.archive.files import read_csv, read_json
 from dysgrade.cli import clean
 from dysgrade.features.outcome import Cut, Outcome
 from dysgrade.features.prompted.speech import PromptedSpeech
-from dysgrade.paper import prose
+from dysgrade.paper.prose.material import sizes
 from dysgrade.paper.results import load_results
-from dysgrade.paper.tables.models import corpus_table
+from dysgrade.paper.tables.material import corpus_table
 from dysgrade.pipeline.attempts import stored_attempts
 from dysgrade.pipeline.inputs import stored_folding
 from dysgrade.pipeline.network.plan import make_plan
@@ -131,10 +131,9 @@ def test_takes_of_room_noise_are_left_out_and_a_speaker_with_no_other_gets_no_gr
     pd.testing.assert_frame_equal(*unchanged, atol=1e-4)
 
     results = load_results(project.folder / "results" / "noisy", project.folder / "none.json")
-    assert (
-        "uses 30 recordings and excludes none. It also leaves out 4 takes. It has 8 graded speakers"
-    ) in prose.corpus(results)
-    assert {(row[1], row[2]) for row in corpus_table(results).rows} == {("2", "6")}
+    assert sizes(results).startswith("We used 30 recordings of 8 graded speakers")
+    assert "We left out 4 takes" in sizes(results)
+    assert {(row[1], row[2]) for row in corpus_table(results).printed()} == {("2", "6")}
 
 
 def test_a_second_encoder_hears_the_trimmed_takes_before_a_stand_in_is_chosen(

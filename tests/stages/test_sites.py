@@ -10,7 +10,7 @@ from dysgrade.archive.files import read_csv, read_json
 from dysgrade.cli import main
 from dysgrade.corpora.user.manifest import read_manifest
 from dysgrade.evaluation import audit
-from dysgrade.paper.chapter import write_chapter
+from dysgrade.paper.exhibits import Exhibits
 from dysgrade.paper.results import load_results
 from tiny_study import write_tiny_study
 
@@ -95,8 +95,7 @@ def test_sites_change_no_prediction_and_are_audited_without_their_names(project,
     assert "Olave" not in (project.results / "model.json").read_text()
     results = load_results(project.results, project.folder / "frozen/mine.json")
     assert list(results.scores("dysgrade")["within_sites"]["sites"]) == ["01", "St Olave"]
-    names = [getattr(block, "name", "") for block in write_chapter(results).body]
-    assert {"mine/speakers-within-sites", "mine/by-site"} <= set(names)
+    assert all(map(Exhibits(results).ref, ("speakers-within-sites", "by-site")))
 
 
 def test_every_model_leaves_one_of_two_sites_out(project):

@@ -11,12 +11,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from dysgrade.cli import assess, check, fetch, init, models, run, split
-from dysgrade.cli.finished import clean, diff, verify
+from dysgrade.cli.finished import clean, diff, paper, verify
 from dysgrade.errors import UserError
 
 COMMANDS = {
     module.__name__.rpartition(".")[2]: module
-    for module in (run, check, init, split, assess, diff, verify, fetch, models, clean)
+    for module in (run, check, init, split, assess, paper, diff, verify, fetch, models, clean)
 }
 INTERRUPT_AGAIN_S = 0.5
 

@@ -1,19 +1,36 @@
 """One run's result files, read and scored."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from dysgrade.evaluation.confounds import CONFOUNDS
+from dysgrade.evaluation.confounds import CONFOUNDS, SITE
 from dysgrade.evaluation.index import Entry, Role, read_index, read_predictions, read_result
+from dysgrade.evaluation.predictions import row_columns
 from dysgrade.evaluation.summary import summarise
-from dysgrade.paper.stamp import audit_is_outdated
-from dysgrade.studies.loading import PUBLIC_RUNS
+from dysgrade.paper.corpora import Known, known
+from dysgrade.paper.stamp import audit_is_outdated, shown_provenance
+from dysgrade.studies.loading import load_study
 
-# The two that the prose speaks of. All else that the paper knows of a model is in the index.
-OURS, MAJORITY = "dysgrade", "majority"
+# The models that the prose describes. Of any other, the paper knows what the index says.
+OURS, MAJORITY, RATE, CONTROLS = "dysgrade", "majority", "rate", "dtw"
+SESSION, FUSION, NETWORK, HYB = "session_nested", "fusion", "gated_fusion", "hyb_dysnet"
+TWO_RIDGE, AUTHORS = "two_ridge", "corpus_features"
+EXTRA_ALONE, EXTRA_ADDED = "extra_alone", "dysgrade_with_extra"
+
+
+@dataclass(frozen=True)
+class Encoder:
+    source: str  # its name on the Hub, or its folder's
+    hub_revision: str  # "" for a folder, or where it was not recorded
+    digest: str
+    is_whisper: bool
+    scores_prompts: bool
 
 
 @dataclass(frozen=True)
@@ -25,16 +42,84 @@ class Results:
     network: list[Entry]  # all that were started, the whole network first
     predictions: dict[str, pd.DataFrame]  # of the models, the network's included
     summary: dict[str, Any]
+    title: str  # "" where the study has none of its own, until `titled` gives it one
 
     @property
     def name(self) -> str:
         return self.folder.name
 
     @property
-    def title(self) -> str:
-        """A user's runs of one study share its title, so they add their names."""
-        title = self.corpus["title"]
-        return title if self.name in PUBLIC_RUNS else f"{title} [{self.name}]"
+    def known(self) -> Known:
+        return Known() if self.synthetic else known(self.corpus["citation"])
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The frozen ones; empty if their file is missing."""
+        return self.frozen.get("settings", {})
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        return shown_provenance(self.folder)
+
+    @property
+    def commit(self) -> str:
+        """That of the code that gave the results, or ""."""
+        commit = (self.provenance["commit"] or "")[:12]
+        return commit + ", with local changes" * bool(commit and self.provenance["dirty"])
+
+    @property
+    def encoders(self) -> list[Encoder]:
+        """In the study's order."""
+        digests = self.frozen.get("model_revisions", {})
+        order = [encoder["name"] for encoder in self.settings.get("encoders", [])] or digests
+        measures, unscored = self.table("recogniser.csv"), self.record("recogniser.json")
+        return [
+            Encoder(
+                self.frozen["at_freezing"]["checkpoints"][name],
+                (self.provenance["hub_revisions"] or {}).get(name, ""),
+                digests[name],
+                f"{name}_prompt_fit" in measures,
+                unscored.get(name) == "",
+            )
+            for name in order
+        ]
+
+    @property
+    def unit(self) -> str:
+        """What has one label and gets one grade."""
+        return "visit" if "visits" in self.corpus else "speaker"
+
+    def unit_of(self, level: str) -> str:
+        return self.unit if level == "speaker" else level
+
+    @property
+    def prompted(self) -> bool:
+        return bool(self.corpus["speech"] == "prompts")
+
+    @property
+    def smoke(self) -> bool:
+        return bool(self.corpus["smoke"])
+
+    @property
+    def metric(self) -> str:
+        """The main one, which judges the scores or probabilities behind the decisions."""
+        return "pearson" if self.corpus["has_scores"] else "auroc"
+
+    @property
+    def graders(self) -> list[str]:
+        """The whole models that have results: the headline, ours, and then the others."""
+        names = [self.corpus["headline"], OURS, *(e.name for e in self.with_role("grader"))]
+        return [name for name in dict.fromkeys(names) if self.scores(name)]
+
+    @property
+    def trained_ablations(self) -> list[str]:
+        """Those of the network that have finished every fold."""
+        return [e.name for e in self.network if e.name != NETWORK and self.scores(e.name)]
+
+    @property
+    def lead(self) -> str:
+        """The model that the paper speaks of first, or "". No score has a say in which."""
+        return next(iter(self.graders), "")
 
     @property
     def synthetic(self) -> bool:
@@ -54,18 +139,25 @@ class Results:
         speakers, takes = self.table("speakers.csv"), self.table("attempts.csv")
         if speakers.empty:
             return speakers
-        lost = takes["speaker"][takes["outcome"] == "left out"] if len(takes) else pd.Series()
-        left_out = speakers["speaker"].map(lost.value_counts()).fillna(0).astype(int)
-        return speakers.assign(left_out=left_out, used=speakers["recordings"] - left_out)
+        speakers["left_out"] = 0
+        if len(takes):
+            keys = row_columns(speakers)
+            lost = takes[takes["outcome"] == "left out"].groupby(keys).size().rename("lost")
+            speakers["left_out"] = speakers.join(lost, keys)["lost"].fillna(0).astype(int)
+        return speakers.assign(used=speakers["recordings"] - speakers["left_out"])
+
+    def sites_of(self, rows: pd.DataFrame) -> pd.Series:
+        """The site of each row of predictions, or ""."""
+        if (sites := _sites(self.folder / "speakers.csv")) is None:
+            return pd.Series("", rows.index)
+        return rows.join(sites, row_columns(rows))["site"].fillna("")
 
     def title_of(self, model: str) -> str:
         """What the paper calls a model. One that has no entry keeps its name."""
+        if model == SITE.name:
+            return self.known.site.capitalize()
         entry = self.entries.get(model) or CONFOUNDS.get(model)
         return entry.title if entry else model
-
-    def in_prose(self, model: str) -> str:
-        """A title inside a sentence, where "System, part" reads as "System's part"."""
-        return self.title_of(model).replace(", ", "'s ", 1)
 
     def with_role(self, *roles: Role, official: bool = False) -> list[Entry]:
         """The entries with any of these roles that have a place in the tables, in their order."""
@@ -104,7 +196,24 @@ def load_results(folder: Path, frozen: Path) -> Results:
         network,
         {entry.name: table for entry, table in models.items()},
         summarise(corpus, models, baselines, audit or None, _sites(folder / "speakers.csv")),
+        "" if corpus["title"] in _borrowed_titles() else corpus["title"],
     )
+
+
+def titled(runs: Sequence[Results]) -> list[Results]:
+    """The runs, each with a title that no other has. A run's name makes up for what is lacking."""
+    uses = Counter(run.title for run in runs)
+    titles = [
+        f"{run.title} ({run.name})" if run.title and uses[run.title] > 1 else run.title or run.name
+        for run in runs
+    ]
+    return [replace(run, title=title) for run, title in zip(runs, titles, strict=True)]
+
+
+@cache
+def _borrowed_titles() -> set[str]:
+    """Those of the studies that users extend, which name a kind of speech and no corpus."""
+    return {load_study(study).title for study in ("words", "vowels")}
 
 
 def _sites(path: Path) -> pd.Series | None:
@@ -112,7 +221,7 @@ def _sites(path: Path) -> pd.Series | None:
     if not path.is_file() or "site" not in (speakers := read_result(path)):
         return None
     placed = speakers[speakers["rank"].notna() & (speakers["site"] != "")]
-    return placed.set_index("speaker")["site"] if placed["site"].nunique() > 1 else None
+    return placed.set_index(row_columns(placed))["site"] if placed["site"].nunique() > 1 else None
 
 
 def _optional_record(path: Path) -> dict[str, Any]:

@@ -4,6 +4,7 @@ This module is all that an up-to-date paper costs, so it imports nothing that dr
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ from dysgrade.evaluation.index import predictions_digest
 
 STAMP = "stamp.json"
 PDF = "paper.pdf"
-# The paper shows neither, and a rerun at another commit changes them.
-NOT_READ = ("provenance.json", "model.json")
+SUPPLEMENT = "supplement.pdf"
+# Of these the paper shows nothing, or only `shown_provenance`.
+NOT_READ = ("provenance.json", "model.json", "checksums.json")
 
 
 def inputs_key(results: Sequence[Path], frozen: Sequence[Path], *code: Code) -> str:
@@ -27,7 +29,18 @@ def inputs_key(results: Sequence[Path], frozen: Sequence[Path], *code: Code) -> 
         if path.suffix in (".csv", ".json") and path.name not in NOT_READ
     }
     digests |= {path.name: digest_of(path) for path in frozen if path.is_file()}
-    return key_of(digests, code_key(*code), list(map(audit_is_outdated, results)))
+    recorded = [(shown_provenance(folder), audit_is_outdated(folder)) for folder in results]
+    return key_of(digests, code_key(*code), recorded)
+
+
+def shown_provenance(results: Path) -> dict[str, Any]:
+    """The code and the checkpoints that gave a run's results, as far as stage 8 recorded them."""
+    try:
+        recorded = read_json(results / "provenance.json")
+    except (FileNotFoundError, ValueError):
+        recorded = {}
+    shown = {name: recorded.get(name) for name in ("commit", "dirty", "hub_revisions")}
+    return shown | {"version": recorded.get("versions", {}).get("dysgrade")}
 
 
 def audit_is_outdated(results: Path) -> bool:
@@ -42,24 +55,38 @@ def audit_is_outdated(results: Path) -> bool:
 
 def is_current(folder: Path, key: str) -> bool:
     """Whether the key matches, and no file of the paper was edited or lost."""
-    stamp = _read(folder)
-    return stamp["key"] == key and all(
-        (folder / name).is_file() and digest_of(folder / name) == digest
-        for name, digest in stamp["files"].items()
-    )
+    return _read(folder)["key"] == key and not altered(folder)
 
 
-def publish(draft: Path, folder: Path, key: str) -> None:
-    """Replace the paper in `folder` by the one in `draft`. Other files there are left alone."""
+def altered(folder: Path) -> list[str]:
+    """The paper's files that were edited or lost."""
+    return [
+        name
+        for name, digest in _read(folder)["files"].items()
+        if not (folder / name).is_file() or digest_of(folder / name) != digest
+    ]
+
+
+def publish(draft: Path, folder: Path, key: str, chosen: Sequence[str] = ()) -> None:
+    """Replace the paper in `folder` by the one in `draft`. Other files there are left alone.
+
+    `chosen` are its runs, if the user named them.
+    """
     files = digests_in(draft)
     check_folder(folder, files)
     earlier = _read(folder)["files"]
     # List every file before touching any, so that the next run can tidy up after a killed one.
-    write_json(folder / STAMP, {"key": None, "files": {**files, **earlier}})
+    choice = {"chosen": list(chosen)} if chosen else {}
+    write_json(folder / STAMP, {"key": None, "files": {**files, **earlier}, **choice})
     for name in files:
         write_bytes(folder / name, (draft / name).read_bytes())
     _remove(folder, {name: digest for name, digest in earlier.items() if name not in files})
-    write_json(folder / STAMP, {"key": key, "files": files})
+    write_json(folder / STAMP, {"key": key, "files": files, **choice})
+
+
+def chosen_runs(folder: Path) -> list[str]:
+    """The runs that the user named for this paper, if they did."""
+    return _read(folder)["chosen"]
 
 
 def written(folder: Path) -> list[str]:
@@ -80,7 +107,7 @@ def check_folder(folder: Path, files: Mapping[str, str]) -> None:
     def is_ours(name: str) -> bool:
         if not (folder / name).is_file():
             return not (folder / name).exists()
-        if name == PDF and stamp["key"]:  # nobody edits a PDF: another one was put in its place
+        if name in (PDF, SUPPLEMENT) and stamp["key"]:  # nobody edits a PDF: it was replaced
             return digest_of(folder / name) in (files[name], stamp["files"].get(name))
         return name in stamp["files"] or digest_of(folder / name) == files[name]
 
@@ -106,12 +133,16 @@ def _remove(folder: Path, files: Mapping[str, str]) -> None:
         inside = path.resolve().is_relative_to(folder.resolve())
         if inside and path.is_file() and digest_of(path) == digest:
             path.unlink()
+            for parent in Path(name).parents[:-1]:  # a run's folder has the run's name
+                with suppress(OSError):
+                    (folder / parent).rmdir()
 
 
 def _read(folder: Path) -> dict[str, Any]:
     """A missing or damaged stamp, such as one with a merge conflict, vouches for nothing."""
     try:
         stamp = read_json(folder / STAMP)
-        return {"key": stamp["key"], "files": dict(stamp["files"])}
+        files, chosen = dict(stamp["files"]), list(stamp.get("chosen", ()))
+        return {"key": stamp["key"], "files": files, "chosen": chosen}
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
-        return {"key": None, "files": {}}
+        return {"key": None, "files": {}, "chosen": []}

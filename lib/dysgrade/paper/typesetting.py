@@ -1,9 +1,7 @@
-"""Assemble the paper: content.json, its tables and figures, the Typst source and the PDF."""
+"""A manuscript's files: content.json, its tables and figures, the Typst source and the PDFs."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,86 +9,74 @@ import matplotlib
 import typst
 
 from dysgrade.archive.files import write_bytes, write_csv, write_json
-from dysgrade.evaluation.intervals import CONFIDENCE, RESAMPLES
-from dysgrade.paper import prose
-from dysgrade.paper.chapter import Chapter
-from dysgrade.paper.document import Block, Picture, Table, count, sentence
-from dysgrade.paper.figures import scores
-from dysgrade.paper.figures.style import as_svg
+from dysgrade.paper.manuscript import Document, Manuscript, write_manuscript
 from dysgrade.paper.results import Results
+from dysgrade.paper.stamp import PDF, SUPPLEMENT
 from dysgrade.paper.tables.formats import as_frame, as_latex
-from dysgrade.paper.tables.models import overview
-from dysgrade.paper.tables.published import CORPORA, published_claims
+from dysgrade.paper.text.document import Block, Picture, Table
 
 TEMPLATES = Path(__file__).with_name("templates")
 FIGURE_FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
-MOST_IN_HEADLINE = 5  # studies; more would not fit on a page
+FIGURE_PAGE = b"""
+#set page(width: auto, height: auto, margin: 0pt)
+#set document(date: none)
+#image(bytes(sys.inputs.svg))
+"""
 
 
-def write_paper(folder: Path, chapters: Sequence[Chapter]) -> None:
+def write_paper(folder: Path, runs: Sequence[Results]) -> None:
     """Fill an empty folder. The same results give the same bytes."""
-    chapters = sorted(chapters, key=lambda c: (c.results.synthetic, c.results.corpus["speech"]))
-    studies = [chapter.results for chapter in chapters]
-    parts: dict[str, Sequence[Block]] = {
-        "published": [published_claims()],
-        "front_end": next((chapter.front_end for chapter in chapters if chapter.front_end), []),
-        "overview": _overview(studies),
-        "results": [block for chapter in chapters for block in chapter.body],
-        "appendix": [block for chapter in chapters for block in chapter.appendix],
+    manuscript = write_manuscript(runs)
+    write_text(folder, manuscript)
+    fonts = typst.Fonts(include_system_fonts=False, font_paths=[str(FIGURE_FONTS)])
+
+    def make_pdf(path: Path, source: Any, **inputs: str) -> None:
+        compiler = typst.Compiler(source, root=str(folder), font_paths=fonts, sys_inputs=inputs)
+        compiler.compile(output=str(path), pdf_tags=False)  # tags triple the size
+
+    for picture in (block for block in _blocks(manuscript) if isinstance(block, Picture)):
+        write_bytes(folder / "figures" / f"{picture.name}.svg", svg := picture.draw())
+        make_pdf(folder / "figures" / f"{picture.name}.pdf", FIGURE_PAGE, svg=svg.decode())
+    for name in (PDF, SUPPLEMENT):
+        make_pdf(folder / name, (folder / "source" / name).with_suffix(".typ"))
+
+
+def write_text(folder: Path, manuscript: Manuscript) -> None:
+    """Every sentence and table, with no figure or PDF."""
+    content = {
+        "title": manuscript.title,
+        "abstract": manuscript.abstract,
+        "paper": _described(manuscript.paper),
+        "supplement": _described(manuscript.supplement),
     }
-    content = {name: [_export(block, folder) for block in part] for name, part in parts.items()}
-    write_json(folder / "source" / "content.json", content | _facts(studies))
+    write_json(folder / "source" / "content.json", content)
     for template in TEMPLATES.glob("*.typ"):
-        shutil.copyfile(template, folder / "source" / template.name)
-    compiler = typst.Compiler(
-        str(folder / "source" / "paper.typ"),
-        root=str(folder),
-        font_paths=[str(FIGURE_FONTS)],
-        ignore_system_fonts=True,
-    )
-    compiler.compile(output=str(folder / "paper.pdf"), pdf_tags=False)  # tags triple the size
+        write_bytes(folder / "source" / template.name, template.read_bytes())
+    for table in (block for block in _blocks(manuscript) if isinstance(block, Table)):
+        write_bytes(folder / "tables" / f"{table.name}.tex", as_latex(table).encode())
+        write_csv(folder / "tables" / f"{table.name}.csv", as_frame(table))
+    for run, text in manuscript.methods.items():
+        write_bytes(folder / "methods" / f"{run}.txt", text.encode())
 
 
-def _overview(studies: Sequence[Results]) -> list[Block]:
-    results = [study for study in studies if not study.corpus["smoke"]]
-    shown = [study for study in results if scores.compared_models(study)][:MOST_IN_HEADLINE]
-    if not shown:
-        return []
-    height = sum(0.65 + 0.125 * len(scores.compared_models(study)) for study in shown)
-    caption = (
-        "Held-out results per speaker, with their intervals. Baselines are grey, and this archive's"
-        " own model is blue. An arrow marks a value below zero."
-    )
-    picture = Picture("headline", caption, as_svg(partial(scores.headline, studies=shown), height))
-    table = overview(results)
-    return [table, picture] if table.rows else [picture]
+def _blocks(manuscript: Manuscript) -> list[Block]:
+    return [block for block, _ in (*manuscript.paper.blocks, *manuscript.supplement.blocks)]
 
 
-def _facts(studies: Sequence[Results]) -> dict[str, Any]:
-    """What the template's own text needs to know."""
-    # The fixed text already cites the corpus of AAF.
-    cited = [study.corpus for study in studies if study.corpus["published"] != "aaf"]
-    citations = dict.fromkeys(sentence(corpus["citation"]) for corpus in cited)
+def _described(document: Document) -> dict[str, Any]:
     return {
-        "abstract": " ".join(filter(None, map(prose.abstract, studies))),
-        "citations": list(filter(None, citations)),
-        "confidence": f"{CONFIDENCE:.0%}",
-        "published_corpora": CORPORA,
-        "resamples": count(RESAMPLES),
-        "studies": [
-            {"synthetic": study.synthetic, "title": study.title}
-            | {key: study.corpus[key] for key in ("population", "published", "speakers")}
-            for study in studies
+        "blocks": [
+            {"kind": type(block).__name__.lower(), "label": label, **_fields(block)}
+            for block, label in document.blocks
         ],
+        "references": list(map(str, document.references)),
+        "note": document.note,
     }
 
 
-def _export(block: Block, folder: Path) -> dict[str, Any]:
-    """Write a block's own files, and describe it for the template."""
-    fields = asdict(block)
+def _fields(block: Block) -> dict[str, Any]:
+    if isinstance(block, Picture):
+        return {"name": block.name, "caption": block.caption, "wide": block.wide}
     if isinstance(block, Table):
-        write_bytes(folder / "tables" / f"{block.name}.tex", as_latex(block).encode())
-        write_csv(folder / "tables" / f"{block.name}.csv", as_frame(block))
-    elif isinstance(block, Picture):
-        write_bytes(folder / "figures" / f"{block.name}.svg", fields.pop("svg"))
-    return {"kind": type(block).__name__.lower(), **fields}
+        return vars(block) | {"columns": list(map(asdict, block.columns)), "rows": block.printed()}
+    return asdict(block)

@@ -9,12 +9,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from dysgrade.evaluation.titles import METRIC_TITLES
-from dysgrade.paper.document import SYNTHETIC, count, number
-from dysgrade.paper.figures.style import BLUE, FAINT, GREY, INK, ORANGE, RED, SHADES, label
+from dysgrade.paper.figures.style import BLUE, FAINT, GREEN, GREY, INK, ORANGE, RED, SHADES, label
 from dysgrade.paper.results import OURS, Results
+from dysgrade.paper.text.document import SYNTHETIC
+from dysgrade.paper.text.wording import count, number
 
 MOST_NAMED_SPEAKERS = 20
 MOST_NUMBERED_CLASSES = 8
+SITE_MARKS = ((BLUE, "o"), (ORANGE, "s"), (GREEN, "^"), (GREY, "D"))
 LONGEST_TICK = 18  # characters
 RECOGNISER_PLOTS = {
     "exact": "Prompts recognised exactly",
@@ -31,18 +33,13 @@ def compared_models(results: Results) -> list[str]:
     return [entry.name for entry in entries if results.scores(entry.name)]
 
 
-def key_metrics(results: Results) -> tuple[str, str]:
-    """One metric of the decisions, and one of the scores or probabilities behind them."""
-    return "macro_f1", "pearson" if results.corpus["has_scores"] else "auroc"
-
-
 def headline(figure: Figure, studies: Sequence[Results]) -> None:
     heights = [len(compared_models(results)) + 0.5 for results in studies]
     panels = figure.subplots(len(studies), 2, squeeze=False, sharey="row", height_ratios=heights)
     figure.set_layout_engine("constrained", h_pad=0.07)
     for results, (left, right) in zip(studies, panels, strict=True):
         models = compared_models(results)
-        for axes, metric in zip((left, right), key_metrics(results), strict=True):
+        for axes, metric in zip((left, right), ("macro_f1", results.metric), strict=True):
             _estimates(axes, results, models, metric)
         left.set_yticks(range(len(models)), map(results.title_of, models))
         left.set_ylim(len(models) - 0.4, -0.6)
@@ -56,7 +53,7 @@ def _study_title(axes: Axes, results: Results) -> None:
         title, (0.005, 1), (0, 15), ("figure fraction", "axes fraction"), "offset points",
         color=RED if results.synthetic else INK, weight="bold",
     )  # fmt: skip
-    about = SYNTHETIC if results.synthetic else results.corpus["population"]
+    about = SYNTHETIC if results.synthetic else results.known.unlike_dysarthria
     aside = axes.annotate(
         label(about, 120 - round(1.3 * len(title))), (1, 0), (6, 0), heading, "offset points",
         size=7, va="bottom", color=GREY,
@@ -78,7 +75,7 @@ def _estimates(axes: Axes, results: Results, models: list[str], metric: str) -> 
             axes.plot(max(value, 0), row, "<" if value < 0 else "o", color=colour, clip_on=False)
         axes.text(1.03, row, number(value, 2), va="center", size=7)
     axes.set(xlim=(0, 1))
-    axes.set_title(f"\n{METRIC_TITLES[metric]} per speaker", size=7, pad=3)
+    axes.set_title(f"\n{METRIC_TITLES[metric]} per {results.unit}", size=7, pad=3)
     axes.grid(axis="x")
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
@@ -92,12 +89,22 @@ def speaker_scores(figure: Figure, results: Results, models: Sequence[str]) -> N
         x = _truth_axis(axes, results, rows["truth"], rows["true_score"])
         if "score_low" in rows and results.corpus["has_scores"]:
             axes.vlines(x, rows["score_low"], rows["score_high"], color=FAINT, linewidth=1)
-        right = (rows["truth"] == rows["decision"]).to_numpy()
-        axes.plot(x[right], rows["score"][right], "o", color=BLUE, alpha=0.8, markeredgewidth=0)
-        axes.plot(x[~right], rows["score"][~right], "x", color=RED)
-        if len(rows) <= MOST_NAMED_SPEAKERS:
-            _name_points(axes, rows["speaker"][~right], x[~right], rows["score"][~right])
-        axes.set(title=results.title_of(model), ylabel="Held-out score")
+        sites = results.sites_of(rows)
+        shown = sorted(set(sites)) if 1 < sites.nunique() <= len(SITE_MARKS) else []
+        for site, (colour, mark) in zip(shown or [""], SITE_MARKS, strict=False):
+            own = (sites == site).to_numpy() | (not shown)
+            name = label(site or "none", 14)
+            axes.plot(x[own], rows["score"][own], mark, color=colour, alpha=0.85, mew=0, label=name)
+        wrong = (rows["truth"] != rows["decision"]).to_numpy()
+        axes.plot(x[wrong], rows["score"][wrong], "o", ms=6.5, mfc="none", mec=RED, mew=0.7)
+        # A clinic's IDs may be its patients' names, and a figure gets published.
+        if len(rows) <= MOST_NAMED_SPEAKERS and (results.synthetic or results.known.cited):
+            _name_points(axes, rows["speaker"][wrong], x[wrong], rows["score"][wrong])
+        scale = "Held-out score" if "score_low" in rows else "Expected class index"
+        axes.set(title=results.title_of(model), ylabel=scale)
+        if shown and model == models[0]:
+            title = results.known.site.capitalize()
+            axes.legend(title=title, title_fontsize=7, handletextpad=0, borderaxespad=0)
 
 
 def _name_points(axes: Axes, names: pd.Series, xs: np.ndarray, ys: pd.Series) -> None:
@@ -127,7 +134,7 @@ def _truth_axis(axes: Axes, results: Results, ranks: pd.Series, scores: pd.Serie
     if results.corpus["has_scores"]:
         for limit in results.corpus["limits"]:
             axes.axvline(limit, color=GREY, linewidth=0.5, linestyle=":")
-        axes.set(xlabel="True score")
+        axes.set(xlabel="Rated score")
         return scores.to_numpy(float)
     _class_ticks(axes, results.classes)
     axes.set(xlabel="True class", xlim=(-0.5, len(results.classes) - 0.5))
@@ -149,7 +156,9 @@ def confusions(figure: Figure, results: Results, panels: Sequence[tuple[str, str
             colour = "white" if shares[row, column] > 0.5 else INK if cell else GREY
             axes.text(column, row, count(cell), ha="center", va="center", color=colour, size=6.5)
         _class_ticks(axes, results.classes)
-        axes.set(title=f"{results.title_of(model)}\nper {level}", xlabel="Decision")
+        axes.set(
+            title=f"{results.title_of(model)}\nper {results.unit_of(level)}", xlabel="Decision"
+        )
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
     all_axes[0].set_yticks(range(size), [label(name, LONGEST_TICK) for name in results.classes])
@@ -157,16 +166,33 @@ def confusions(figure: Figure, results: Results, panels: Sequence[tuple[str, str
 
 
 def prompt_curve(figure: Figure, curve: pd.DataFrame) -> None:
-    metrics = ("score_mae", "accuracy")
-    for axes, metric in zip(_row_of_axes(figure, 2), metrics, strict=True):
+    titles = {"score_mae": "Mean absolute error", "accuracy": "Accuracy"}
+    ticks = curve["prompts"][::-1][:: 1 + len(curve) // 6]
+    for axes, (metric, title) in zip(_row_of_axes(figure, 2), titles.items(), strict=True):
         axes.plot(curve["prompts"], curve[metric], "o-", clip_on=False)
-        axes.set(
-            xscale="log", xlabel="Prompts per speaker", title=f"{METRIC_TITLES[metric]} per speaker"
-        )
-        axes.set_xticks(curve["prompts"], map(count, curve["prompts"]))
+        axes.set(xscale="log", xlabel="Prompts heard", title=title)
+        axes.set_xticks(ticks, map(count, ticks))
         axes.set_ylim(0, 1 if metric == "accuracy" else None)
         axes.minorticks_off()
         axes.grid(axis="y")
+
+
+def branches(figure: Figure, results: Results, models: dict[str, str], metric: str) -> None:
+    """`models` titles the versions of a fusion. The last is the whole one."""
+    axes = figure.subplots()
+    for row, model in enumerate(models):
+        scores, colour = (
+            results.scores(model, "utterance"),
+            BLUE if row + 1 == len(models) else GREY,
+        )
+        axes.plot(scores["intervals"][metric] or [np.nan] * 2, [row, row], color=colour)
+        axes.plot(scores[metric], row, "o", color=colour, clip_on=False)
+    axes.set_yticks(range(len(models)), list(models.values()))
+    axes.set(xlim=(0, 1), ylim=(len(models) - 0.4, -0.6))
+    axes.set(xlabel=f"{METRIC_TITLES[metric]} per utterance")
+    axes.grid(axis="x")
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
 
 
 def learning_curves(figure: Figure, curves: pd.DataFrame) -> None:

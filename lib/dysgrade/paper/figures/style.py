@@ -10,9 +10,11 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from dysgrade.paper.document import SYNTHETIC, one_line
+from dysgrade.paper.text.document import SYNTHETIC
+from dysgrade.paper.text.wording import one_line
 
 PAGE_WIDTH = 6.6  # inches of text on the paper's page
+COLUMN_WIDTH = 3.2
 LONGEST_LABEL = 24  # characters; a longer one would squeeze out its axes
 # Okabe and Ito's colours, which readers with any colour vision can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = COLOURS = (

@@ -1,14 +1,15 @@
 """Tables that set a model beside the versions of it that lack some parts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dysgrade.evaluation.index import Entry
 from dysgrade.evaluation.summary import LEVELS, score_levels
 from dysgrade.evaluation.titles import METRIC_TITLES
-from dysgrade.paper.document import Column, Table, count, estimate, number
-from dysgrade.paper.results import MAJORITY, Results
+from dysgrade.paper.results import Results
 from dysgrade.paper.tables.models import MODEL, estimate_columns
+from dysgrade.paper.text.document import Column, Table
+from dysgrade.paper.text.wording import Number, estimate, tally
 
 SUBSET_CELLS = {
     "Utterance accuracy": ("utterance", "accuracy"),
@@ -54,12 +55,12 @@ def _subsets(name: str, results: Results, whole: Entry, ablations: Sequence[Entr
         groups = [groups[0] if used else "Without a control reference"]
     return Table(
         name,
-        f"{results.in_prose(whole.name)} with each subset of its branches.",
+        f"{whole.title}: each subset of the branches.",
         [Column("Branches", "text"), *(Column(t, group=g) for g in groups for t in SUBSET_CELLS)],
         [
             [title]
             + [
-                number(results.scores(model, level).get(metric))
+                Number(results.scores(model, level).get(metric))
                 for model in versions[: len(groups)]
                 for level, metric in SUBSET_CELLS.values()
             ]
@@ -68,46 +69,58 @@ def _subsets(name: str, results: Results, whole: Entry, ablations: Sequence[Entr
     )
 
 
+def on_repeats_of(results: Results, whole: Entry, ablation: Entry) -> dict[str, Any]:
+    """The whole model's scores by level, cut to the fewer repeats that an ablation may have."""
+    tested = whole.on_official_split() if ablation.official else whole
+    if (table := results.predictions.get(tested.name)) is None:
+        return {}
+    shared = table["repeat"].isin(results.predictions[ablation.name]["repeat"])
+    if shared.all():
+        return results.summary["models"][tested.name]
+    return score_levels(table[shared], results.corpus)
+
+
 def _left_out(name: str, results: Results, whole: Entry, ablations: Sequence[Entry]) -> Table:
-    """The ablations may have fewer repeats than the whole model, which is then cut to theirs."""
     official = ablations[0].official
-    scores = {entry.title: results.summary["models"][entry.name] for entry in ablations}
-    tested = whole.on_official_split() if official else whole
-    if (table := results.predictions.get(tested.name)) is not None:
-        shared = table["repeat"].isin(results.predictions[ablations[0].name]["repeat"])
-        scores = {whole.title: score_levels(table[shared], results.corpus), **scores}
+    scores = {whole.title: on_repeats_of(results, whole, ablations[0])}
+    scores |= {entry.title: results.summary["models"][entry.name] for entry in ablations}
     metrics = ("macro_f1", "auroc")
-    columns = [c for level in LEVELS for c in estimate_columns(metrics, f"Per {level}")]
+    columns = [c for at in LEVELS for c in estimate_columns(metrics, f"Per {results.unit_of(at)}")]
     return Table(
         name,
-        f"{results.in_prose(whole.name)} without each of its parts"
+        f"{whole.title} without each of its parts"
         f"{', on the official split' * official}. All rows use the same folds. An utterance is one"
         " file.",
         [MODEL, Column("Repeats"), *columns],
         [
-            [title, count(levels["speaker"]["repeats"])]
-            + [estimate(levels[level], metric) for level in LEVELS for metric in metrics]
+            [
+                title,
+                tally(levels["speaker"]["repeats"]),
+                *(estimate(levels[level], metric) for level in LEVELS for metric in metrics),
+            ]
             for title, levels in scores.items()
+            if levels
         ],
     )
 
 
-def network_table(results: Results, status: Mapping[str, Any]) -> Table:
-    """Every variant of the network that was started, against the majority baseline."""
-    models = [entry.name for entry in results.network]
+def network_table(results: Results) -> Table:
+    """Every version of the network that has finished all its folds."""
+    status = results.record("network/status.json")
     cells = [("utterance", "accuracy"), ("utterance", "macro_f1"), ("speaker", "accuracy")]
-    rows = []
-    for model in [MAJORITY, *models] if models else []:
-        state = status.get(model)
-        folds = f"{state['folds_done']} of {state['folds']}" if state else ""
-        rows.append(
-            [results.title_of(model), folds, count(state["steps"]) if state else ""]
-            + [estimate(results.scores(model, level), metric) for level, metric in cells]
-        )
+    models = [entry.name for entry in results.network if results.scores(entry.name)]
     return Table(
         "network",
-        "The network and its ablations, against the majority baseline.",
-        [MODEL, Column("Folds done"), Column("Steps")]
-        + [Column(METRIC_TITLES[metric], "estimate", f"Per {level}") for level, metric in cells],
-        rows,
+        "The gated-fusion network and its ablations, with the training steps of all folds.",
+        [MODEL, Column("Folds"), Column("Steps")]
+        + [
+            Column(METRIC_TITLES[metric], "estimate", f"Per {results.unit_of(level)}")
+            for level, metric in cells
+        ],
+        [
+            [results.title_of(model)]
+            + [tally(status.get(model, {}).get(name)) for name in ("folds", "steps")]
+            + [estimate(results.scores(model, level), metric) for level, metric in cells]
+            for model in models
+        ],
     )

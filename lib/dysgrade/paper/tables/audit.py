@@ -1,10 +1,37 @@
 """Tables of audit.json. One with no rows is left out of the paper."""
 
+from collections.abc import Sequence
+
 from dysgrade.evaluation.findings import UNTESTABLE, untested_confounds
-from dysgrade.evaluation.summary import LEVELS
 from dysgrade.evaluation.titles import METRIC_TITLES
-from dysgrade.paper.document import UNDEFINED, Column, Table, count, number, with_interval
+from dysgrade.paper.claims import comparisons, confounds
 from dysgrade.paper.results import Results
+from dysgrade.paper.text.document import Cell, Column, Table
+from dysgrade.paper.text.wording import Number, capital, tally
+
+
+def confounds_table(studies: Sequence[Results]) -> Table:
+    """Every confound that could be tested, in every study."""
+    rows: list[list[Cell]] = []
+    bold = []
+    for results in studies:
+        found = confounds(results)
+        for name in (*found.flagged, *found.clear):
+            test = results.audit["confounds"][name]
+            title = results.title_of(name)
+            bold += [len(rows)] * test["flagged"]
+            figures = [Number(test["statistic"], decimals=2), Number(test["p_holm"])]
+            rows.append([results.title + " (synthetic)" * results.synthetic, title, *figures])
+    return Table(
+        "confounds",
+        "Correlation of the label with held-out predictions from what is not speech, in the first"
+        " repeat. The p-values are from permutations, with Holm's correction. A row in bold is"
+        " flagged as a confound.",
+        [Column("Corpus", "label"), Column("Predictor", "text"), Column("r"), Column("p")],
+        rows,
+        bold,
+        wide=False,
+    )
 
 
 def permutation_table(results: Results) -> Table:
@@ -19,49 +46,50 @@ def permutation_table(results: Results) -> Table:
     return Table(
         "permutations",
         "Permutation tests in the first repeat. The statistic r correlates held-out scores with"
-        " the truth, per speaker, and its null comes from rerunning the whole procedure.",
+        " the truth, and its null comes from rerunning the whole procedure.",
         [Column("Predictor", "text"), *map(Column, titles), Column("Verdict", "text")],
         [
             [
                 results.title_of(name),
-                number(test["statistic"]),
-                number(test.get("null_mean")),
-                count(test.get("permutations")),
-                number(test["p"]),
-                number(test.get("p_holm")),
+                Number(test["statistic"]),
+                Number(test.get("null_mean")),
+                tally(test.get("permutations")),
+                Number(test["p"]),
+                Number(test.get("p_holm")),
                 verdicts[test.get("flagged")],
             ]
             if not test.get("untestable")
-            else [results.title_of(name), *[UNDEFINED] * len(titles), UNTESTABLE]
+            else [results.title_of(name), *[Number(None)] * len(titles), UNTESTABLE]
             for name, test in tests.items()
         ],
     )
 
 
 def paired_table(results: Results) -> Table:
-    paired = results.audit.get("paired", [])
-    levels = [level for level in LEVELS if any(entry["level"] == level for entry in paired)]
-    rows, previous = [], None
-    for entry in paired:
-        pair = [results.title_of(entry["a"]), results.title_of(entry["b"]), count(entry["repeats"])]
-        difference = with_interval(entry["difference"], [entry["low"], entry["high"]], signed=True)
-        difference = UNTESTABLE if entry.get("untestable") else difference
-        by_level = [difference if level == entry["level"] else "" for level in levels]
-        named = pair if pair != previous else [""] * len(pair)
-        rows.append([*named, METRIC_TITLES[entry["metric"]], *by_level])
-        previous = pair
+    """Differences per speaker and per utterance never share a column."""
+    paired = [each for each in comparisons(results) if each.number]
+    levels = list(dict.fromkeys(each.level for each in paired))
     return Table(
         "paired",
         "Paired differences, model minus rival, on the same folds and speakers. Where an interval"
-        " includes zero, these speakers cannot tell the two apart.",
+        " reaches zero, these speakers cannot tell the two apart.",
         [
-            Column("Model", "text"),
-            Column("Rival", "text"),
-            Column("Repeats"),
+            Column("Model", "label"),
+            Column("Rival", "label"),
             Column("Metric", "text"),
-            *(Column(f"Per {level}", "estimate", "Difference") for level in levels),
+            *(Column(f"Per {results.unit_of(each)}", "estimate", "Difference") for each in levels),
+            Column("Verdict", "text"),
         ],
-        rows,
+        [
+            [
+                results.title_of(each.model),
+                results.title_of(each.rival),
+                METRIC_TITLES[each.metric],
+                *(each.number if level == each.level else "" for level in levels),
+                each.verdict.value,
+            ]
+            for each in paired
+        ],
     )
 
 
@@ -69,13 +97,13 @@ def sex_table(results: Results) -> Table:
     sexes = {"f": "Female", "m": "Male"}
     return Table(
         "by-sex",
-        "The headline model by sex, per speaker.",
+        f"The main model by sex, per {results.unit}.",
         [
             Column("Sex", "text"),
             *map(Column, ("n", METRIC_TITLES["accuracy"], METRIC_TITLES["pearson"])),
         ],
         [
-            [sexes.get(sex, sex), count(row["n"]), number(row["accuracy"]), number(row["pearson"])]
+            [sexes.get(sex, sex), tally(row["n"]), Number(row["accuracy"]), Number(row["pearson"])]
             for sex, row in results.audit.get("by_sex", {}).items()
         ],
     )
@@ -86,5 +114,27 @@ def duplicate_table(results: Results) -> Table:
         "duplicates",
         "The same audio filed under two speakers.",
         [Column("Speaker", "text"), Column("Other speaker", "text"), Column("Recordings")],
-        [[one, other, count(times)] for one, other, times in results.audit.get("duplicates", [])],
+        [[one, other, tally(times)] for one, other, times in results.audit.get("duplicates", [])],
+    )
+
+
+def stress_table(results: Results) -> Table:
+    conditions = results.audit.get("stress") or []
+    return Table(
+        "stress",
+        "How far the dysgrade model's held-out score moves under simulated degradation: the mean"
+        " shift, its mean size, and the share of grades that change. Noise is given by the"
+        " signal-to-noise ratio, and a room by its reverberation time. A row in bold is not"
+        " tolerated.",
+        [Column("Condition", "text"), *map(Column, ("Shift", "Size", "Grades changed"))],
+        [
+            [
+                capital(each["title"]),
+                Number(each["shift"], decimals=2, signed=True),
+                *(Number(each[name], decimals=2) for name in ("size", "grades_changed")),
+            ]
+            for each in conditions
+        ],
+        [row for row, each in enumerate(conditions) if each["strain"] > 1],
+        wide=False,
     )

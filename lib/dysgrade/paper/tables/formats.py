@@ -4,7 +4,9 @@ from itertools import groupby
 
 import pandas as pd
 
-from dysgrade.paper.document import UNDEFINED, Table, one_line
+from dysgrade.evaluation.summary import DECIMALS
+from dysgrade.paper.text.document import Cell, Table
+from dysgrade.paper.text.wording import UNDEFINED, Number, one_line
 
 _ESCAPES = str.maketrans(
     {
@@ -19,17 +21,19 @@ _ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         "\N{MINUS SIGN}": "$-$",
         UNDEFINED: "--",
+        "\N{GREEK CAPITAL LETTER DELTA}": r"$\Delta$",
     }
 )
 
 
 def as_latex(table: Table) -> str:
-    """A table environment that needs the booktabs package."""
+    """A table environment that needs booktabs and graphicx. It shrinks if it is too wide."""
     alignment = "".join("r" if column.kind == "number" else "l" for column in table.columns)
     lines = [
         r"\begin{table}\centering\footnotesize",
         rf"\caption{{{_escape(table.caption)}}}",
         rf"\label{{tab:{table.name}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         *_group_lines(table),
@@ -37,20 +41,36 @@ def as_latex(table: Table) -> str:
         r"\midrule",
         *(
             _row([rf"\textbf{{{_escape(c)}}}" if index in table.bold else _escape(c) for c in row])
-            for index, row in enumerate(table.rows)
+            for index, row in enumerate(table.printed())
         ),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return "".join(f"{line}\n" for line in lines)
 
 
 def as_frame(table: Table) -> pd.DataFrame:
-    """A CSV file has no caption, so synthetic speech is named in a column."""
-    titles = [": ".join(filter(None, [column.group, column.title])) for column in table.columns]
-    frame = pd.DataFrame(table.rows, columns=titles)
+    """Plain numbers, with a column for each end of an interval.
+
+    A CSV file has no caption, so synthetic speech is named in a column.
+    """
+    frame = pd.DataFrame()
+    for column, cells in zip(table.columns, zip(*table.rows, strict=True), strict=False):
+        title = ": ".join(filter(None, [column.group, column.title]))
+        if not column.is_numeric:
+            frame[title] = list(cells)
+            continue
+        titles = [title, f"{title}, low", f"{title}, high"][: 3 if column.kind == "estimate" else 1]
+        for name, values in zip(titles, zip(*map(_numbers, cells), strict=True), strict=False):
+            frame[name] = pd.Series(values, dtype=float).round(DECIMALS) + 0.0
     return frame.assign(Speech="synthetic") if table.synthetic else frame
+
+
+def _numbers(cell: Cell) -> list[float | None]:
+    if not isinstance(cell, Number):
+        return [None] * 3
+    return [cell.value, *(cell.interval or [None] * 2)]
 
 
 def _group_lines(table: Table) -> list[str]:

@@ -1,82 +1,79 @@
-"""Tables of a run's corpus and models. One with no rows is left out of the paper."""
+"""Tables of a run's models. One with no rows is left out of the paper."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
+from dysgrade.evaluation.confounds import SITE
 from dysgrade.evaluation.index import Entry
-from dysgrade.evaluation.titles import METRIC_TITLES
-from dysgrade.paper.document import SYNTHETIC, Column, Table, count, estimate, number
-from dysgrade.paper.results import OURS, Results
+from dysgrade.evaluation.titles import METRIC_TITLES, in_sentence
+from dysgrade.paper.claims import comparison
+from dysgrade.paper.results import MAJORITY, OURS, Results
+from dysgrade.paper.text.document import Cell, Column, Table
+from dysgrade.paper.text.wording import Number, estimate, tally
 
 KEY_METRICS = ("accuracy", "macro_f1", "auroc", "pearson")
 OTHER_METRICS = (
     "balanced_accuracy", "macro_precision", "weighted_f1", "macro_specificity", "ordinal_mae",
     "within_one", "mean_probability_accuracy", "score_mae", "interval_coverage",
 )  # fmt: skip
-MODEL = Column("Model", "text")
-MOST_CHOICES_SHOWN = 4
+MODEL = Column("Model", "label")
+MOST_MODELS_PER_CLASS = 3
 
 
 def overview(studies: Sequence[Results]) -> Table:
-    rows = [
+    rows: list[list[Cell]] = [
         [
-            results.title if row == 0 else "",
+            results.title,
             "synthetic" if results.synthetic else "recorded",
             results.title_of(model),
-            count(scores["n"]),
+            tally(scores["n"]),
             *(estimate(scores, metric) for metric in KEY_METRICS[1:]),
         ]
         for results in studies
-        for row, model in enumerate(leading_models(results))
+        for model in dict.fromkeys([results.lead, OURS])
         if (scores := results.scores(model))
     ]
-    columns = [Column("Study", "text"), Column("Speech", "text"), MODEL, Column("n")]
-    caption = "Each study's headline model, and dysgrade, per held-out speaker."
-    if any(results.synthetic for results in studies):
-        caption += f" Results on {SYNTHETIC} test the software and say nothing about dysarthria."
+    columns = [Column("Study", "label"), Column("Speech", "label"), MODEL, Column("n")]
+    caption = "Each study's leading models, on held-out speakers."
     return Table("overview", caption, columns + estimate_columns(KEY_METRICS[1:]), rows)
 
 
-def leading_models(results: Results) -> list[str]:
-    """The headline model and ours, where they have results."""
-    models = dict.fromkeys([results.corpus["headline"], OURS])
-    return [model for model in models if results.scores(model)]
-
-
-def corpus_table(results: Results) -> Table:
-    """What each class lost before any model saw it."""
-    speakers, speech = results.speakers, results.table("speech.csv")
-    exclusions, attempts = results.table("exclusions.csv"), results.table("attempts.csv")
-    parts = {}
-    if len(speakers):
-        speakers["class"] = speakers["rank"].map(dict(enumerate(results.classes)))
-        by_class = speakers[speakers["used"] > 0].groupby("class")
-        parts["Speakers"] = by_class.size()
-        parts["Female"] = by_class["sex"].agg(lambda sex: (sex == "f").sum() if any(sex) else None)
-        parts["Median age"] = by_class["age"].median()
-        parts["Recordings"] = by_class["used"].sum()
-    if "label" in exclusions:
-        parts["Excluded"] = (
-            exclusions["label"].value_counts().reindex(results.classes, fill_value=0)
+def main_table(results: Results) -> Table:
+    """Each baseline and whole model, with what ours gains over it."""
+    entries = [*results.with_role("baseline", "confound"), *results.with_role("grader")]
+    entries = [entry for entry in entries if results.scores(entry.name)]
+    metric, known = results.metric, results.known
+    rows: list[list[Cell]] = []
+    for entry in entries:
+        scores = results.scores(entry.name)
+        within = {} if entry.name in (MAJORITY, SITE.name) else scores.get("within_sites", {})
+        paired = comparison(results, OURS, entry.name, metric)
+        rows.append(
+            [
+                results.title_of(entry.name),
+                estimate(scores, "macro_f1"),
+                estimate(scores, metric),
+                estimate(within, "pearson"),
+                paired.number if paired else "",
+            ]
         )
-    if "outcome" in attempts and len(speakers):
-        labels = attempts["speaker"].map(speakers.set_index("speaker")["class"])
-        for outcome in ("Trimmed", "Abandoned", "Left out"):
-            counts = labels[attempts["outcome"] == outcome.lower()].value_counts()
-            parts[outcome] = counts.reindex(results.classes, fill_value=0)
-    if len(speech):
-        spans = speech.set_index("label")
-        parts["Undetected"], parts["Over 4 s"] = spans["fallbacks"], spans["over_4_s"]
-        parts["Median speech (s)"] = spans["median_speech_s"]
-    frame = pd.DataFrame(parts, index=results.classes, dtype=float).dropna(axis=1, how="all")
-    return Table(
-        "corpus",
-        "The graded speakers and the recordings used. An excluded file cannot be read, and a take"
-        " that is left out holds no attempt. Where the detector misses speech, all of it is used.",
-        [Column("Class", "text"), *map(Column, frame.columns)],
-        [[str(name), *map(count, row)] for name, row in frame.iterrows() if len(row)],
-    )
+    caption = f"Results per held-out {results.unit}, with 95% intervals."
+    if any(row[3] for row in rows):
+        caption += (
+            f" For r within a {known.site}, each {known.site}'s mean is first subtracted from the"
+            " scores and from the labels."
+        )
+    if any(row[4] for row in rows):
+        caption += (
+            f" The last column is the dysgrade model's gain in {in_sentence(metric)} over the row,"
+            " on the repeats that both ran."
+        )
+    titles = (f"r within a {known.site}", "Paired difference")
+    columns = [*estimate_columns(("macro_f1", metric)), *(Column(t, "estimate") for t in titles)]
+    bold = [row for row, entry in enumerate(entries) if entry.name == results.corpus["headline"]]
+    caption += " The main model, named in advance, is in bold." * bool(bold)
+    return Table("main", caption, [Column("Model", "text"), *columns], rows, bold)
 
 
 def main_entries(results: Results, official: bool = False) -> list[Entry]:
@@ -91,15 +88,18 @@ def main_entries(results: Results, official: bool = False) -> list[Entry]:
 def model_table(results: Results, level: str, official: bool = False) -> Table:
     """The key metrics of the main entries."""
     protocol = "on the corpus's official split" if official else "in cross-validation"
-    name, caption = f"{'official-' * official}{level}s", f"Results per {level} {protocol}."
+    name = f"{'official-' * official}{level}s"
+    caption = f"Results per {results.unit_of(level)} {protocol}."
     return _estimates(name, caption, results, main_entries(results, official), level)
 
 
 def exploratory_table(results: Results) -> Table:
     """The key metrics of the models whose features were fixed by hand."""
     caption = (
-        "Exploratory session models with fixed features, per speaker. The best of these rows is"
-        " optimistic, since picking it uses the held-out speakers."
+        "Exploratory session models, each with a fixed recogniser and fixed measures: exact match,"
+        " character error rate (cer), negative log-likelihood per character (nll_char), duration"
+        " or a branch's distance from the controls. The best of these rows is optimistic, since"
+        " picking it uses the held-out speakers."
     )
     entries = sorted(results.with_role("exploratory"), key=lambda entry: entry.name)
     return _estimates("exploratory", caption, results, entries, "speaker")
@@ -108,18 +108,17 @@ def exploratory_table(results: Results) -> Table:
 def _estimates(
     name: str, caption: str, results: Results, entries: Sequence[Entry], level: str
 ) -> Table:
-    scores = [(entry.title, s) for entry in entries if (s := results.scores(entry.name, level))]
-    headline = results.title_of(results.corpus["headline"])
-    bold = [row for row, (title, _) in enumerate(scores) if title == headline]
+    scores = [
+        (results.title_of(e.name), s) for e in entries if (s := results.scores(e.name, level))
+    ]
     return Table(
         name,
-        caption + " The headline model is in bold." * bool(bold),
+        caption,
         [MODEL, Column("n"), Column("Repeats"), *estimate_columns(KEY_METRICS)],
         [
-            [title, count(s["n"]), count(s["repeats"]), *(estimate(s, m) for m in KEY_METRICS)]
+            [title, tally(s["n"]), tally(s["repeats"]), *(estimate(s, m) for m in KEY_METRICS)]
             for title, s in scores
         ],
-        bold,
     )
 
 
@@ -131,42 +130,28 @@ def estimate_columns(metrics: Sequence[str], group: str = "") -> list[Column]:
 def other_metrics_table(results: Results, level: str) -> Table:
     """The other metrics of the main entries, without the audit's baselines."""
     models = [entry.name for entry in main_entries(results) if entry.name in results.predictions]
-    scores = {m: s for m in models if (s := results.scores(m, level))}
-    metrics = [name for name in OTHER_METRICS if any(s[name] is not None for s in scores.values())]
     return Table(
         f"{level}s-more",
-        f"Further metrics per {level}. Their intervals are in summary.json.",
-        [MODEL, *(Column(METRIC_TITLES[metric]) for metric in metrics)],
+        f"Further metrics per {results.unit_of(level)}. MAE is the mean absolute error.",
+        [MODEL, *(Column(METRIC_TITLES[metric]) for metric in OTHER_METRICS)],
         [
-            [results.title_of(model), *(number(s[name]) for name in metrics)]
-            for model, s in scores.items()
+            [results.title_of(model), *(Number(scores[name]) for name in OTHER_METRICS)]
+            for model in models
+            if (scores := results.scores(model, level))
         ],
     )
 
 
-def shown_graders(results: Results) -> list[str]:
-    """The leading models, then the others."""
-    wanted = dict.fromkeys(
-        [*leading_models(results), *(e.name for e in results.with_role("grader"))]
-    )
-    return [m for m in wanted if results.scores(m)]
-
-
 def per_class_table(results: Results, level: str) -> Table:
-    scores = {
-        model: results.scores(model, level)["per_class"]
-        for model in shown_graders(results)
-        if results.scores(model, level)
-    }
-    shown = dict(list(scores.items())[:3])
+    shown = [m for m in results.graders if results.scores(m, level)][:MOST_MODELS_PER_CLASS]
     titles = ("Precision", "Recall", "Support")
-    rows = [[name] for name in results.classes if shown]
-    for entries in shown.values():
-        for row, entry in zip(rows, entries, strict=True):
-            row += [number(entry["precision"]), number(entry["recall"]), count(entry["support"])]
+    rows: list[list[Cell]] = [[name] for name in results.classes if shown]
+    for model in shown:
+        for row, entry in zip(rows, results.scores(model, level)["per_class"], strict=True):
+            row += [Number(entry["precision"]), Number(entry["recall"]), tally(entry["support"])]
     return Table(
         f"{level}s-per-class",
-        f"Precision, recall and support of each class, per {level}.",
+        f"Precision, recall and support of each class, per {results.unit_of(level)}.",
         [
             Column("Class", "text"),
             *(Column(t, group=results.title_of(m)) for m in shown for t in titles),
@@ -176,28 +161,40 @@ def per_class_table(results: Results, level: str) -> Table:
 
 
 def choices_table(results: Results) -> Table:
-    """How often the inner folds chose each value of each setting."""
-    rows = []
-    for model in shown_graders(results):
+    """The value of each setting that the inner folds chose most often."""
+    rows: list[list[Cell]] = []
+    for model in results.graders:
         choices = results.table(f"choices/{model}.csv")
-        settings = choices.drop(columns=["repeat", "fold"], errors="ignore")
-        for row, (setting, values) in enumerate(settings.items()):
-            title = results.title_of(model) if row == 0 else ""
-            rows.append([title, str(setting).replace("_", " "), _describe_choices(values)])
+        for setting, values in choices.drop(columns=["repeat", "fold"], errors="ignore").items():
+            numeric = pd.api.types.is_numeric_dtype(values)
+            texts = values.dropna().map("{:g}".format if numeric else str).replace("", "none")
+            if len(times := texts.value_counts().sort_index()):
+                counts = map(tally, (times.max(), len(values), len(times)))
+                names = [results.title_of(model), str(setting).replace("_", " ")]
+                rows.append([*names, str(times.idxmax()), *counts])
     return Table(
         "choices",
-        "What the inner folds chose, with the number of outer folds in brackets.",
-        [MODEL, Column("Setting", "text"), Column("Choices", "text")],
+        "What the inner folds chose most often, and in how many of the outer folds.",
+        [
+            MODEL,
+            *(Column(title, "text") for title in ("Setting", "Commonest choice")),
+            *map(Column, ("Times", "Folds", "Different choices")),
+        ],
         rows,
     )
 
 
-def _describe_choices(values: pd.Series) -> str:
-    numeric = pd.api.types.is_numeric_dtype(values)
-    if numeric and values.nunique() > MOST_CHOICES_SHOWN:
-        return f"median {values.median():.3g}, from {values.min():.3g} to {values.max():.3g}"
-    texts = values.dropna().map("{:g}".format if numeric else str).replace("", "none")
-    tally = texts.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    shown = [f"{value} ({folds})" for value, folds in tally.head(MOST_CHOICES_SHOWN).items()]
-    others = tally.iloc[MOST_CHOICES_SHOWN:].sum()
-    return "; ".join([*shown, f"others ({others})"] if others else shown)
+def change_table(results: Results) -> Table:
+    """How each model's score moves between visits."""
+    changes = {model: results.scores(model).get("change", {}) for model in results.graders}
+    return Table(
+        "change",
+        "Change between successive visits. The first column correlates the change in the held-out"
+        " score with the change in the label. The second is the share of changed labels whose"
+        " score moved the same way.",
+        [MODEL, Column("r of the changes", "estimate"), Column("Same direction", "estimate")],
+        [
+            [results.title_of(model), *(estimate(own, m, 2) for m in ("pearson", "same_direction"))]
+            for model, own in changes.items()
+        ],
+    )

@@ -4,7 +4,7 @@ published.csv holds the stored outputs of the two public notebooks (AAF at commi
 Hyb-DysNet of December 2025) and, marked unconfirmed, what their READMEs claim beyond those.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,30 +12,11 @@ import pandas as pd
 
 from dysgrade.evaluation.summary import LEVELS
 from dysgrade.evaluation.titles import METRIC_TITLES
-from dysgrade.paper.document import (
-    UNDEFINED,
-    Block,
-    Column,
-    Paragraph,
-    Table,
-    counted,
-    listed,
-    number,
-)
 from dysgrade.paper.results import Results
+from dysgrade.paper.text.document import Cell, Column, Table
+from dysgrade.paper.text.wording import Number, estimate
 
 CORPORA = {"aaf": "UA-Speech", "hyb_dysnet": "SAND"}
-CAVEATS = {
-    "aaf": (
-        "The network's published rows are its author's transcriptions, with no stored output, of"
-        " a model that was given an attention mask that its checkpoint was not trained with."
-    ),
-    "hyb_dysnet": (
-        "Hyb-DysNet's published validation figures came from a different model than the one that"
-        " its authors describe and this archive implements, and no stored output confirms its"
-        " test figure."
-    ),
-}
 # The originals' main claims; "hyb_dysnet_test" needs labels that SAND does not release.
 CLAIMS = (
     "session_nested", "fusion_recogniser", "fusion", "gated_fusion", "hyb_dysnet_official",
@@ -52,59 +33,66 @@ SPEAKER_COUNTS = {
 }
 
 
-def published_claims() -> Table:
+def published_rows() -> list[Any]:
+    """Every figure as the text that was published."""
+    path = Path(__file__).with_name("published.csv")
+    return pd.read_csv(path, dtype=str, keep_default_na=False).to_dict("records")
+
+
+def replicated_rows(results: Results) -> list[Any]:
+    """The published rows for which a run has its own, unless it cannot be a replication."""
+    if results.synthetic or results.smoke:
+        return []
+    rows = [row for row in published_rows() if row["system"] == results.corpus["published"]]
+    return [row for row in rows if results.scores(row["model"], row["level"])]
+
+
+def published_claims(systems: Collection[str]) -> Table:
     cells = [(level, metric) for level in LEVELS for metric in ("accuracy", "macro_f1")]
     return Table(
         "published",
-        "What the originals report. No figure here was computed by this archive. "
-        + " ".join(CAVEATS.values()),
-        [Column("Corpus", "text"), Column("Model", "text")]
+        "What the original systems report. No figure here was computed by us.",
+        [Column("Corpus", "label"), Column("Model", "text")]
         + [
             Column(METRIC_TITLES[metric], group=f"Published, per {level}")
             for level, metric in cells
         ],
         [
-            [CORPORA[row["system"]], _title(row)]
-            + [row[metric] or UNDEFINED if level == row["level"] else "" for level, metric in cells]
-            for row in _published()
-            if row["model"] in CLAIMS
+            [
+                CORPORA[row["system"]],
+                _title(row),
+                *(_as_written(row[metric]) if at == row["level"] else "" for at, metric in cells),
+            ]
+            for row in published_rows()
+            if row["model"] in CLAIMS and row["system"] in systems
         ],
     )
 
 
-def against_published(results: Results) -> Iterator[Block]:
-    """Ours, the published figure and the difference, only where the run can be a replication."""
-    system = results.corpus["published"]
-    if not system:
-        return
-    if results.synthetic or results.corpus["smoke"]:
-        reason = "uses synthetic speech" if results.synthetic else "tests only some of its folds"
-        yield Paragraph(
-            f"This run {reason}. It replicates no figure on {CORPORA[system]}, and none is set"
-            " beside it."
-        )
-        return
-    rows = [row for row in _published() if row["system"] == system]
-    yield Paragraph(
-        f"The published figures are those on {CORPORA[system]}, and a difference is ours minus the"
-        f" published figure. {CAVEATS[system]}"
-    )
-    yield Paragraph(_other_size(results, rows), alert=True)
+def replication_table(results: Results) -> Table:
+    """The originals' main claims, beside our intervals."""
+    rows: list[list[Cell]] = []
+    for row in (row for row in replicated_rows(results) if row["model"] in CLAIMS):
+        ours = results.scores(row["model"], row["level"])
+        rows.append([_title(row)])
+        own: list[Cell] = [estimate(ours, "accuracy"), _as_written(row["accuracy"])]
+        for level in LEVELS:
+            rows[-1] += own if level == row["level"] else ["", ""]
+    columns = [
+        column
+        for group in (f"Accuracy per {level}" for level in LEVELS)
+        for column in (Column("Ours", "estimate", group), Column("Published", group=group))
+    ]
+    caption = "Our accuracy beside the published one."
+    return Table("replication", caption, [Column("Model", "text"), *columns], rows)
+
+
+def against_published(results: Results) -> Iterator[Table]:
+    """Ours, the published figure and the difference, in every metric that was published."""
+    rows = replicated_rows(results)
     for level in LEVELS:
         for suffix, metrics in METRIC_SETS.items():
             yield _comparison(results, rows, level, suffix, metrics)
-
-
-def _other_size(results: Results, rows: list[Any]) -> str:
-    """A warning if this run tests more or fewer rows than the original did."""
-    sizes = dict.fromkeys(
-        f"{counted(ours, row['level'])} where the original has {int(row['n']):,}"
-        for row in rows
-        if (ours := results.scores(row["model"], row["level"]).get("n")) and ours != int(row["n"])
-    )
-    if not sizes:
-        return ""
-    return f"This is not a replication: the run tests {listed(list(sizes))}."
 
 
 def _comparison(
@@ -117,14 +105,14 @@ def _comparison(
     groups = [METRIC_TITLES[name] for name in shown] + [SPEAKER_COUNTS[name][1] for name in counts]
     return Table(
         f"published-{level}{suffix}",
-        f"Our figures per {level} beside the published ones.",
+        f"Our figures per {level} beside the published ones. A difference is ours minus theirs.",
         [Column("Model", "text")]
         + [Column(title, group=g) for g in groups for title in ("Ours", "Published", "Diff.")],
         [[_title(row), *_cells(results, row, shown, counts)] for row in rows],
     )
 
 
-def _cells(results: Results, row: Any, metrics: list[str], counts: list[str]) -> Iterator[str]:
+def _cells(results: Results, row: Any, metrics: list[str], counts: list[str]) -> Iterator[Number]:
     ours, speakers = results.scores(row["model"], row["level"]), results.scores(row["model"])
     for metric in metrics:
         yield from _triple(ours.get(metric), row[metric], 3)
@@ -133,16 +121,15 @@ def _cells(results: Results, row: Any, metrics: list[str], counts: list[str]) ->
         yield from _triple(None if share is None else share * speakers["n"], row[name], 0)
 
 
-def _triple(ours: float | None, published: str, decimals: int) -> list[str]:
-    """Published figures stay as they were written."""
+def _triple(ours: float | None, published: str, decimals: int) -> list[Number]:
     difference = ours - float(published) if ours is not None and published else None
-    return [number(ours, decimals), published or UNDEFINED, number(difference, decimals, True)]
+    change = Number(difference, decimals=decimals, signed=True)
+    return [Number(ours, decimals=decimals), _as_written(published), change]
+
+
+def _as_written(figure: str) -> Number:
+    return Number(float(figure) if figure else None, decimals=len(figure.partition(".")[2]))
 
 
 def _title(row: Any) -> str:
     return f"{row['title']} ({row['remark']})" if row["remark"] else row["title"]
-
-
-def _published() -> list[Any]:
-    path = Path(__file__).with_name("published.csv")
-    return pd.read_csv(path, dtype=str, keep_default_na=False).to_dict("records")

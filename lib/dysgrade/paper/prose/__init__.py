@@ -1,0 +1,1 @@
+"""The paper's sentences. The results choose each claim, and supply each number."""

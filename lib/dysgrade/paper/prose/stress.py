@@ -1,0 +1,89 @@
+"""Training on degraded copies, and how far held-out scores move under poor conditions."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from dysgrade.paper.claims import NO, PARTLY, YES, Answer
+from dysgrade.paper.exhibits import Exhibits
+from dysgrade.paper.prose.phrases import corpus
+from dysgrade.paper.results import OURS, Results
+from dysgrade.paper.text.wording import counted, listed, number, percent, spelled
+
+
+def trains_on_copies(results: Results) -> bool:
+    chosen = results.table(f"choices/{OURS}.csv").get("candidate", ())
+    return any(candidate.endswith(", corrected") for candidate in chosen)
+
+
+def training(studies: Sequence[Results]) -> str:
+    if not (own := [corpus(results) for results in studies if trains_on_copies(results)]):
+        return ""
+    where = f"On {listed(own)}, some" if len(own) < len(studies) else "Some"
+    return (
+        f"{where} training recordings were also passed through a random simulated room, noise and"
+        " band limit. A further regression learned to cancel the shift that this causes in the"
+        " score, and the inner folds counted what was left of that shift as error."
+    )
+
+
+def method(studies: Sequence[Results]) -> str:
+    return (
+        "A stress test degraded some of the held-out speakers' recordings with simulated noise,"
+        " reverberation or a telephone's band, and had the dysgrade model score them again. We call"
+        " a condition tolerated if it moves a speaker's score by less than the model's own mean"
+        " error, and the mean of all scores by less than half of that."
+    ) * any(map(_conditions, studies))
+
+
+def findings(results: Results, shown: Exhibits) -> Iterator[str]:
+    if not (conditions := _conditions(results)):
+        return
+    worst = max(conditions, key=lambda each: each["size"])
+    changed = worst["grades_changed"]
+    unit = "" if results.corpus["has_scores"] else " of a class"
+    yield (
+        f"The dysgrade model {_tolerance(conditions)}{shown.see('stress')}. Its score moved most"
+        f" under {worst['title']}: by {number(worst['size'], 2)}{unit} on average over"
+        f" {counted(worst['speakers'], 'speaker')}, which changed"
+        f" {percent(changed) if changed else 'none'} of their grades."
+    )
+    if trains_on_copies(results):
+        yield (
+            "The training copies came from the same simulator, so real rooms and microphones may"
+            " move it more."
+        )
+
+
+def in_brief(results: Results) -> str:
+    if not (conditions := _conditions(results)):
+        return ""
+    held, whose = (
+        len(conditions) - len(_failed(conditions)),
+        "The" if results.lead == OURS else "The dysgrade model's",
+    )
+    share = "all" if held == len(conditions) else f"{spelled(held) if held else 'none'} of"
+    return f"{whose} score held under {share} {spelled(len(conditions), 'simulated degradation')}."
+
+
+def answer(results: Results) -> Answer | None:
+    if not (conditions := _conditions(results)):
+        return None
+    failed = _failed(conditions)
+    short = NO if len(failed) == len(conditions) else PARTLY if failed else YES
+    return short, f"the dysgrade model {_tolerance(conditions)}"
+
+
+def _conditions(results: Results) -> list[dict[str, Any]]:
+    return results.audit.get("stress") or []
+
+
+def _failed(conditions: Sequence[dict[str, Any]]) -> list[str]:
+    return [each["title"] for each in conditions if each["strain"] > 1]
+
+
+def _tolerance(conditions: Sequence[dict[str, Any]]) -> str:
+    failed, every = _failed(conditions), spelled(len(conditions), "simulated condition")
+    if len(failed) in (0, len(conditions)):
+        return f"tolerated {'none of the' if failed else 'all'} {every}"
+    held = spelled(len(conditions) - len(failed))
+    return f"tolerated {held} of the {every}, but not {listed(failed, 'or')}"

@@ -1,0 +1,1 @@
+"""What any document is made of: blocks, numbers in words, citations and cross-references."""
