@@ -17,8 +17,14 @@ def record(section, name, figures):
     """Returns all of the section's entries, the earlier ones included."""
     recorded = read_json(RESULTS) if RESULTS.is_file() else {}
     recorded.setdefault(section, {})[name] = {**figures, "machine": machine()}
+    if section == "cases":  # the ratios differ by processor, so each kind keeps its own
+        recorded.setdefault("processors", {}).setdefault(machine(), {})[name] = figures["ratio"]
     write_json(RESULTS, recorded, digits=4)
     return recorded[section]
+
+
+def ratios_by_processor():
+    return read_json(RESULTS)["processors"]
 
 
 def write_table(section, header, rows):

@@ -13,7 +13,7 @@ import transformers
 
 from benchmarks import encoder, evaluation, features, training, whisper
 from benchmarks.case import CHECKPOINT
-from benchmarks.record import record, write_table
+from benchmarks.record import ratios_by_processor, record, write_table
 from dysgrade.features.encoders.checkpoints import locate
 
 
@@ -25,8 +25,8 @@ def openvino_on(speech_of):
     return partial(encoder.case, encoder.with_openvino, speech_of)
 
 
-def whisper_beside(peer):
-    return partial(whisper.case, peer)
+def whisper_beside(peer, speech_of=whisper.sentences):
+    return partial(whisper.case, peer, speech_of)
 
 
 OPTIONAL_PEERS = ("openvino", "ctranslate2")
@@ -38,7 +38,17 @@ CASES = {
     "encoder_openvino": (openvino_on(encoder.words), "OpenVINO, float32", 1),
     "encoder_openvino_sentences": (openvino_on(encoder.sentences), "the same", 1),
     "whisper_transformers": (whisper_beside(whisper.with_transformers), "transformers, padded", 10),
+    "whisper_transformers_words": (
+        whisper_beside(whisper.with_transformers, whisper.words),
+        "the same",
+        10,
+    ),
     "whisper_ctranslate2": (whisper_beside(whisper.with_ctranslate2), "CTranslate2's `align`", 5),
+    "whisper_ctranslate2_words": (
+        whisper_beside(whisper.with_ctranslate2, whisper.words),
+        "the same",
+        5,
+    ),
     "evaluation": (evaluation.case, "a scikit-learn loop", 10),
     "vowels": (features.vowels, "Hyb-DysNet's recipe", 2),
     "training": (training.case, "a plain training step", 6),
@@ -92,20 +102,34 @@ def seconds(function, threads):
 
 
 def tabulate(recorded):
+    """The latest times, and the ratio on each kind of processor."""
+    kinds = ratios_by_processor()
+
+    def judged(ratio, aim):
+        return f"**{ratio:.3g}**{', missed' * (ratio < aim)}" if ratio else "not run"
+
     rows = [
         (
             f"`{name}`",
             baseline,
             f"{case['baseline_s']:.4g}",
             f"{case['ours_s']:.3g}",
-            f"**{case['ratio']:.3g}**",
-            f"{aim}{', missed' * (case['ratio'] < aim)}",
-            case["machine"],
+            case["machine"].rpartition(", ")[2],
+            aim,
+            *(judged(ratios.get(name), aim) for ratios in kinds.values()),
         )
         for name, (_, baseline, aim) in CASES.items()
         if (case := recorded.get(name))
     ]
-    header = ("Case", "Baseline", "Baseline, s", "Ours, s", "Ratio", "Aim", "Machine")
+    header = (
+        "Case",
+        "Baseline",
+        "Baseline, s",
+        "Ours, s",
+        "Timed on",
+        "Aim",
+        *(f"Ratio, {k}" for k in kinds),
+    )
     write_table("cases", header, rows)
 
 

@@ -1,4 +1,4 @@
-"""The probability of each of a prompt's tokens in real sentences, in float32, on all cores."""
+"""The probability of each of a prompt's tokens in real speech, in float32, on all cores."""
 
 import os
 from dataclasses import replace
@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 import transformers
 
-from benchmarks.case import Case, clips_of, quiet
+from benchmarks.case import Case, clips_of, quiet, word_table
 from dysgrade.archive.parallel import Workers, run_jobs
 from dysgrade.audio.clip import SAMPLE_RATE
 from dysgrade.features.encoders.checkpoints import locate
@@ -19,41 +19,51 @@ from dysgrade.features.prompted.teacher_forcing import LEVEL, forced_pass
 from dysgrade.features.recognisers.whisper_prompts import vocabulary_of, written_words
 
 CHECKPOINT = os.environ.get("DYSGRADE_BENCH_WHISPER", "openai/whisper-small")
-LANGUAGE, SENTENCES, PEER_SENTENCES = "it", 12, 3
+PEER_RECORDINGS = 2
 
 
-def case(peer, data, _):
+def sentences(data):
+    table = pd.read_csv(data / "languages/it.csv")[:12]
+    return table.assign(path=[data / "languages" / path for path in table.path]), "it"
+
+
+def words(data):
+    return word_table(data, 2)[:12], "en"
+
+
+def case(peer, speech_of, data, _):
     """The peers pad to 30 s, so their cost hardly depends on the sentence, and a few are timed."""
     folder = locate(CHECKPOINT)[1]
-    table = pd.read_csv(data / "languages" / f"{LANGUAGE}.csv")[:SENTENCES]
-    clips = clips_of(data / "languages" / path for path in table.path)
+    table, language = speech_of(data)
+    clips = clips_of(table.path)
     clips = [replace(clip, text=text) for clip, text in zip(clips, table.text, strict=True)]
     vocabulary = vocabulary_of(folder, "benchmark")
     extractor = transformers.WhisperFeatureExtractor.from_pretrained(folder)
-    theirs = peer(folder, vocabulary.openings[LANGUAGE])
+    theirs = peer(folder, vocabulary.openings[language])
 
     def fit(clip):
         wave = LEVEL * standardise(clip.span())
         mel = extractor(wave, sampling_rate=SAMPLE_RATE, return_tensors="np").input_features
-        tokens, _ = vocabulary.spell(written_words(clip.text, LANGUAGE))
+        tokens, _ = vocabulary.spell(written_words(clip.text, language))
         return np.mean(theirs(mel, tokens, len(wave) // extractor.hop_length))
 
     # The padding moves the fit a little. A peer that did other work would be far off.
-    expected = np.exp(force_shard(clips[:1], folder)[0]["token_logs"]).mean()
-    np.testing.assert_allclose(fit(clips[0]), expected, atol=0.15)
+    expected = np.exp(force_shard(clips[:1], folder, language)[0]["token_logs"]).mean()
+    if speech_of is sentences:  # a lone word's one token is too unsteady to tell
+        np.testing.assert_allclose(fit(clips[0]), expected, atol=0.15)
     count = Workers().local_count()
 
     def ours():
-        jobs = [(clips[first::count], folder) for first in range(count)]
+        jobs = [(clips[first::count], folder, language) for first in range(count)]
         with quiet():
             run_jobs(force_shard, jobs, Workers(), "", True)
 
-    return Case(lambda: list(map(fit, clips[:PEER_SENTENCES])), ours, len(clips) / PEER_SENTENCES)
+    return Case(lambda: list(map(fit, clips[:PEER_RECORDINGS])), ours, len(clips) / PEER_RECORDINGS)
 
 
-def force_shard(clips, folder):
+def force_shard(clips, folder, language):
     torch.set_num_threads(1)
-    return forced_pass(clips, folder, "benchmark", "float32", LANGUAGE)
+    return forced_pass(clips, folder, "benchmark", "float32", language)
 
 
 def with_transformers(folder, opening):
