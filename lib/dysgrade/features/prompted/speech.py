@@ -35,17 +35,18 @@ class PromptedSpeech(Speech):
         if not self.study.front_end.finds_attempts:
             return []
         settings, unkeyed, inputs = {"language": self.study.language}, {}, [self.spans]
-        encoders = self.without_whisper.study.encoders
+        encoders, module = self.without_whisper.study.encoders, "rows"
         known = [each for each in encoders if each.language == self.study.language]
-        for encoder in known[:1]:
+        for encoder in (known or self._whispers)[:1]:
             checkpoint = self.checkpoints[encoder.name]
+            module = "by_whisper.rows" if checkpoint.is_whisper else module
             settings |= {"revision": checkpoint.revision, "precision": encoder.precision}
             unkeyed["folder"] = checkpoint.folder
             inputs += [self.encoder_pass(encoder), self._recogniser(encoder)]
         attempts = FeatureSet(
             "attempts",
             4,
-            "dysgrade.features.prompted.attempts.rows.attempts",
+            f"dysgrade.features.prompted.attempts.{module}.attempts",
             settings,
             unkeyed,
             tuple(inputs),
@@ -149,6 +150,10 @@ class PromptedSpeech(Speech):
     def rate(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
         rates = np.log(timing_table(self, recordings, read)[["speaking_rate"]])
         return rates.groupby(recordings.speaker).mean().set_axis(["speaking rate"], axis=1)
+
+    @property
+    def _whispers(self) -> list[EncoderPass]:
+        return [each for each in self.study.encoders if self.checkpoints[each.name].is_whisper]
 
     def _whisper_pass(self, encoder: EncoderPass) -> FeatureSet:
         checkpoint, language = self.checkpoints[encoder.name], self.study.language
