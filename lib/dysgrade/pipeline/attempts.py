@@ -54,7 +54,8 @@ class Attempts:
         """The run's dataset with only the takes that count, unless too few are left."""
         whole, listed = self.run.dataset, self.run.results / LISTED
         if self.recordings.empty:
-            raise UserError(f"Every take was left out. {listed} says why.")
+            usual = self.table.reason.mode()[0]
+            raise UserError(f"Every take was left out. {listed} says why. Most often, {usual}.")
         speakers = whole.speakers.assign(recordings=self.recordings.speaker.value_counts())
         speakers = speakers.fillna({"recordings": 0}).astype({"recordings": int})
         speakers["rank"] = speakers["rank"].where(speakers.recordings > 0, -1)
@@ -132,7 +133,8 @@ def last_attempts(run: Run) -> Attempts:
 def find_attempts(run: Run) -> Products:
     """The rows of `Attempts.table`, and a list of every take that is not measured as it is."""
     recordings = run.dataset.recordings
-    outcomes = run.speech.outcomes(recordings, run.shards.read)
+    assumed = not (run.study.sets_language or run.dataset.language)
+    outcomes = run.speech.outcomes(recordings.assign(language_assumed=assumed), run.shards.read)
     table, abandoned = _table(outcomes), np.array([outcome.abandoned for outcome in outcomes])
     if abandoned.any():
         _stand_in(run, table, abandoned)

@@ -55,12 +55,13 @@ class PromptedSpeech(Speech):
             releases_gil=True,
             uses_torch=True,
         )
-        return [attempts]
+        return [attempts, *map(self.encoder_pass, self._whispers[:1])]
 
     def outcomes(self, recordings: pd.DataFrame, read: Reader) -> list[Outcome]:
+        """A column `language_assumed` marks the recordings whose language nobody stated."""
         from dysgrade.features.prompted.attempts.abandoned import check_endings
         from dysgrade.features.prompted.attempts.mixups import check_prompts
-        from dysgrade.features.prompted.attempts.records import Attempt
+        from dysgrade.features.prompted.attempts.records import NO_SPEECH, Attempt
 
         if not self.attempt_inputs:
             return [Outcome()] * len(recordings)
@@ -68,7 +69,9 @@ class PromptedSpeech(Speech):
         found = dict(zip(recordings.recording, map(Attempt.from_row, rows), strict=True))
         for _, own in recordings.sort_values("position").groupby("speaker").recording:
             found |= check_endings(check_prompts({name: found[name] for name in own}))
-        return [attempt.outcome for attempt in found.values()]
+        spoken = np.array([attempt.reason != NO_SPEECH for attempt in found.values()], bool)
+        refused = self._in_other_languages(recordings, spoken, read)
+        return [refused.get(name, attempt.outcome) for name, attempt in found.items()]
 
     def quality(self, recordings: pd.DataFrame, read: Reader) -> np.ndarray:
         measures = self.recording_measures(recordings, read)
@@ -150,6 +153,26 @@ class PromptedSpeech(Speech):
     def rate(self, recordings: pd.DataFrame, read: Reader) -> pd.DataFrame:
         rates = np.log(timing_table(self, recordings, read)[["speaking_rate"]])
         return rates.groupby(recordings.speaker).mean().set_axis(["speaking rate"], axis=1)
+
+    def _in_other_languages(
+        self, recordings: pd.DataFrame, spoken: np.ndarray, read: Reader
+    ) -> dict[str, Outcome]:
+        """The takes of speakers who plainly do not speak the language that was only assumed."""
+        from dysgrade.features.prompted.attempts.by_whisper import language
+
+        table, assumed = recordings.reset_index(drop=True), self.study.language
+        if not (doubted := spoken & np.asarray(table.get("language_assumed", False))).any():
+            return {}
+        heard, refused = None, {}
+        for whisper in self._whispers[:1]:
+            rows = read(self.encoder_pass(whisper), language.HEARD_COLUMNS)
+            heard = pd.DataFrame(rows, columns=language.HEARD_COLUMNS)
+        for _, own in table[doubted].groupby("speaker"):
+            listened = None if heard is None else heard.loc[own.index]
+            if other := language.other_language(own.text, listened, assumed):
+                outcome = Outcome(reason=language.reason_for(other, assumed))
+                refused |= dict.fromkeys(own.recording, outcome)
+        return refused
 
     @property
     def _whispers(self) -> list[EncoderPass]:
