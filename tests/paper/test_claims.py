@@ -2,8 +2,11 @@
 
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from dysgrade.archive.files import write_json
 from dysgrade.paper.claims import Verdict, verdict_of
 from dysgrade.paper.editions import files_of
 from dysgrade.paper.manuscript import write_manuscript
@@ -11,7 +14,7 @@ from dysgrade.paper.results import load_results
 from dysgrade.paper.text.document import Bullets, Heading, Paragraph, Picture, Table
 from dysgrade.paper.text.wording import Number, one_line
 from dysgrade.studies.loading import load_study
-from made_up_predictions import from_confusion
+from made_up_predictions import from_confusion, random_table
 from made_up_results import GOOD, POOR, both_levels, write_audited_run, write_full_run, write_run
 
 
@@ -150,6 +153,29 @@ def test_extra_features_reach_the_abstract(tmp_path, without, added, claim):
     noises = {"dysgrade": without, "extra_alone": added, "dysgrade_with_extra": added}
     write_audited_run(tmp_path, "clinic", noises)
     assert re.search(f"features alone reached r.* {claim}", manuscript_of(tmp_path).abstract)
+
+
+def test_a_fusion_that_had_the_extra_features_is_not_the_published_one(tmp_path):
+    write_audited_run(tmp_path, "clinic", {"dysgrade": POOR, "fusion": GOOD})
+    write_json(tmp_path / "frozen" / "clinic.json", {"extra_features": {"columns": ["tongue"]}})
+    manuscript = manuscript_of(tmp_path)
+    assert "worse than AAF-Lite's fusion with the extra features" in manuscript.abstract
+    assert "one further feature (tongue)" in prose_of(manuscript.paper)
+
+
+@pytest.mark.parametrize(
+    ("noise", "sign", "claim"),
+    [(0.1, 1, "followed"), (0.1, -1, "ran against"), (99, 0, "was not shown to follow")],
+)
+def test_change_between_visits(tmp_path, noise, sign, claim):
+    rng = np.random.default_rng(1)
+    first = random_table(0).assign(visit="pre")
+    change = rng.normal(0, 5, len(first))
+    second = first.assign(visit="post", true_score=first.true_score + change)
+    second["score"] += sign * change + rng.normal(0, noise, len(first))
+    write_run(tmp_path, "clinic", {"dysgrade": pd.concat([first, second])}, visits=40)
+    abstract = manuscript_of(tmp_path).abstract
+    assert "(20 speakers, 40 visits)" in abstract and f"change in score {claim} the" in abstract
 
 
 @pytest.mark.parametrize(

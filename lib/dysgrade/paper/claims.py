@@ -1,7 +1,7 @@
 """What the audit's tests allow the paper to say. Every verdict is reached here."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from dysgrade.evaluation.audit import ALPHA
@@ -39,6 +39,7 @@ class Comparison:
     level: str
     metric: str
     number: Number
+    recordings: int = 0  # to which both were cut, if one heard fewer
 
     @property
     def verdict(self) -> Verdict:
@@ -50,7 +51,7 @@ class Comparison:
             for each in (self.number.value, *(self.number.interval or (None, None)))
         )
         turned = Number(value, (high, low), signed=True)
-        return Comparison(self.rival, self.model, self.level, self.metric, turned)
+        return replace(self, model=self.rival, rival=self.model, number=turned)
 
 
 def comparisons(results: Results) -> Iterator[Comparison]:
@@ -58,7 +59,8 @@ def comparisons(results: Results) -> Iterator[Comparison]:
     for pair in results.audit.get("paired", []):
         interval = None if pair.get("untestable") else (pair["low"], pair["high"])
         difference = Number(pair["difference"], interval, signed=True)
-        yield Comparison(pair["a"], pair["b"], pair["level"], pair["metric"], difference)
+        model, rival, level, metric = (pair[key] for key in ("a", "b", "level", "metric"))
+        yield Comparison(model, rival, level, metric, difference, pair.get("recordings", 0))
 
 
 def comparison(results: Results, model: str, rival: str, metric: str = "") -> Comparison | None:

@@ -17,8 +17,9 @@ Groups = dict[str, dict[str, list[Exhibit]]]
 class Exhibits:
     """Only those with something to show. Their names are short here, without the run's."""
 
-    def __init__(self, results: Results) -> None:
-        self.results = results
+    def __init__(self, results: Results, alone: bool = False) -> None:
+        """A run that is `alone` in its paper is not named in its captions."""
+        self.results, self._alone = results, alone
         self.in_text = self._owned(_in_text(results))
         self.further: Groups = {
             heading: {what: own for what, each in group.items() if (own := self._owned(each))}
@@ -42,9 +43,11 @@ class Exhibits:
         """Name the run in each file and caption, and mark synthetic speech."""
         results = self.results
         marks = ", ".join([*[SYNTHETIC] * results.synthetic, *["smoke run"] * results.smoke])
-        owner = f"{results.title} ({marks})" if marks else results.title
+        owner = (
+            f"{results.title} ({marks}). " if marks else f"{results.title}. " * (not self._alone)
+        )
         return [
-            replace(each, name=f"{results.name}/{each.name}", caption=f"{owner}. {each.caption}")
+            replace(each, name=f"{results.name}/{each.name}", caption=owner + each.caption)
             for each in worth_showing(exhibits, results.synthetic)
         ]
 

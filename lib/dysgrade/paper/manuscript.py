@@ -45,7 +45,7 @@ class Manuscript:
 def write_manuscript(runs: Sequence[Results]) -> Manuscript:
     """The paper is about the runs that can show the most. The others go to the supplement."""
     runs = sorted(titled(runs), key=lambda run: (_remoteness(run), run.corpus["speech"], run.name))
-    shown = list(map(Exhibits, runs))
+    shown = [Exhibits(run, alone=len(runs) == 1) for run in runs]
     main = [each for each in shown if _remoteness(each.results) == _remoteness(runs[0])]
     parts = [_paper(main, shown[len(main) :]), _supplement(shown, len(main))]
     labelled = [
@@ -78,12 +78,17 @@ def _paper(main: Sequence[Exhibits], others: Sequence[Exhibits]) -> list[Block]:
         *method.method(studies, "material" in shared),
         Heading("Results"),
         *_content(_signposts(studies, shared)),
-        *(b for shown in main for b in section(Heading(shown.results.title, 2), *findings(shown))),
+        *(block for shown in main for block in _study(shown, alone=len(main) == 1 and not others)),
         *section(Heading("Checks of the pipeline", 2), _elsewhere(others)),
         *closing.discussion(studies),
         *closing.conclusion(studies),
     ]
     return _placed(blocks, [*shared.values(), *(each for shown in main for each in shown.in_text)])
+
+
+def _study(shown: Exhibits, alone: bool) -> list[Block]:
+    found = _content(*findings(shown))
+    return found if alone else section(Heading(shown.results.title, 2), *found)
 
 
 def _signposts(studies: Sequence[Results], shared: dict[str, Exhibit]) -> Paragraph:

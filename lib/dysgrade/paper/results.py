@@ -112,6 +112,16 @@ class Results:
         return [name for name in dict.fromkeys(names) if self.scores(name)]
 
     @property
+    def extra_columns(self) -> list[str]:
+        """The names of the user's own features."""
+        return self.frozen.get("extra_features", {}).get("columns", [])
+
+    @property
+    def given_extra(self) -> list[str]:
+        """The published models that took those features in, and so are not as published."""
+        return [model for model in (FUSION, HYB) if self.extra_columns and self.scores(model)]
+
+    @property
     def trained_ablations(self) -> list[str]:
         """Those of the network that have finished every fold."""
         return [e.name for e in self.network if e.name != NETWORK and self.scores(e.name)]

@@ -56,7 +56,7 @@ def confusions(results: Results) -> Iterator[Picture]:
 
 
 def prompt_curve(results: Results) -> Iterator[Picture]:
-    if len(curve := results.table("prompt_curve.csv")) > 1:
+    if len(curve := results.table("prompt_curve.csv")) > 2:
         caption = (
             f"The dysgrade model, when a held-out {results.unit} is graded from fewer prompts."
         )

@@ -6,7 +6,7 @@ from dysgrade.paper.claims import Verdict, comparison, verdict_of
 from dysgrade.paper.exhibits import Exhibits
 from dysgrade.paper.prose.phrases import main_figure, metric_name, name, standing
 from dysgrade.paper.results import EXTRA_ADDED, EXTRA_ALONE, OURS, Results
-from dysgrade.paper.text.wording import Number, counted, equals, estimate, percent
+from dysgrade.paper.text.wording import Number, counted, equals, estimate
 
 EFFECTS = {
     Verdict.BETTER: "improved it",
@@ -46,7 +46,7 @@ def change_of(results: Results) -> Number:
     return estimate(results.scores(results.lead).get("change", {}), "pearson", 2)
 
 
-def change_in_brief(results: Results) -> str:
+def change_in_brief(results: Results, opening: str = "Between visits") -> str:
     if not (counts := results.scores(results.lead).get("change")):
         return ""
     if not (r := change_of(results)):
@@ -58,9 +58,7 @@ def change_in_brief(results: Results) -> str:
         Verdict.TIE: "was not shown to follow",
         Verdict.UNTESTED: "could not be tested against",
     }[verdict_of(r)]
-    return (
-        f"Between visits, the change in score {claim} the change in the label ({equals('r', r)})."
-    )
+    return f"{opening}, the change in score {claim} the change in the label ({equals('r', r)})."
 
 
 def change(results: Results, shown: Exhibits) -> Iterator[str]:
@@ -69,9 +67,11 @@ def change(results: Results, shown: Exhibits) -> Iterator[str]:
     yield (
         f"There were {counted(counts['pairs'], 'pair')} of successive visits, by"
         f" {counted(counts['speakers'], 'speaker')}, and the label changed in"
-        f" {counts['changed'] or 'none'} of them. We give the figures of"
-        f" {name(results, results.lead)}{shown.see('change')}."
+        f" {counts['changed'] or 'none'} of them."
     )
-    yield change_in_brief(results)
-    if (share := counts["same_direction"]) is not None:
-        yield f"Where the label changed, the score moved the same way in {percent(share)} of pairs."
+    if share := estimate(counts, "same_direction", 2):
+        yield (
+            f"In a share of {share} of those, the score of {name(results, results.lead)} moved the"
+            f" same way, where chance gives a half{shown.see('change')}."
+        )
+    yield change_in_brief(results, "Taking sizes into account")

@@ -121,8 +121,8 @@ def _limitations(studies: Sequence[Results]) -> Iterator[Paragraph]:
         f" {SYNTHETIC} shows only that the software finds a planted effect."
         * any(results.synthetic for results in studies),
         f"The labels limit what can be concluded: {listed(dict.fromkeys(unlike))}." * bool(unlike),
-        f"Nothing here was run on {listed(absent, 'or')}, on which the systems were published, so"
-        " their figures there are neither confirmed nor refuted." * bool(absent),
+        f"Nothing here was run on {listed(absent, 'or')}, so the figures that were published"
+        " there are neither confirmed nor refuted." * bool(absent),
         "Each model was trained and tested within one corpus, and its results need not hold for"
         " other people, languages, rooms or microphones.",
     )

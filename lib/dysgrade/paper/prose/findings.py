@@ -84,12 +84,12 @@ def _precision(results: Results, shown: Exhibits) -> Iterator[str]:
         whose = "Its"
     if see := shown.see("prompts"):
         curve = results.table("prompt_curve.csv")
-        points = curve.iloc[sorted({0, len(curve) // 2})]
+        points = curve.iloc[sorted({0, len(curve) // 2, len(curve) - 1})]
         errors = [
             f"{number(error, 2)} from {spelled(int(heard), 'prompt' * (at == 0))}"
             for at, (heard, error) in enumerate(points[["prompts", "score_mae"]].to_numpy())
         ]
-        yield f"With fewer recordings, {uncapital(whose)} error was {listed(errors)}{see}."
+        yield f"In the first repeat, {uncapital(whose)} mean error was {listed(errors)}{see}."
 
 
 def _errors(results: Results, shown: Exhibits) -> Iterator[str]:
@@ -140,6 +140,11 @@ def _comparison(results: Results, shown: Exhibits) -> Iterator[str]:
     if not (paired := phrases.ours_against(results, [*baselines, *rivals])):
         return
     yield f"In paired differences, the dysgrade model {phrases.standing(results, paired, True)}."
+    for each in (each for each in paired if each.recordings):
+        yield (
+            f"Against {name(results, each.rival)}, it was scored on the same"
+            f" {counted(each.recordings, 'recording')}, though it had trained on more."
+        )
     main = {each.rival: each.verdict for each in paired}
     grades = phrases.ours_against(results, main, "macro_f1")
     decided = [each for each in grades if each.verdict is not Verdict.UNTESTED]

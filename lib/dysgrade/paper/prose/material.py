@@ -37,7 +37,7 @@ def corpus(results: Results) -> str:
         sizes(results),
         sentence(f"the label is {about['label_meaning']}")
         * (about["label_meaning"] not in UNSTATED),
-        f"The {classes}{f', with limits at {limits}' * bool(limits)}.",
+        f"The {classes}{f', divided at {limits}' * bool(limits)}.",
     ).text
 
 
@@ -56,8 +56,8 @@ def sizes(results: Results) -> str:
         f"excluded {counted(about['excluded'], 'file')} that could not be used"
         * bool(about["excluded"]),
         f"left out {counted(lost, 'take')} that held no attempt at the task" * bool(lost),
-        f"cut other sounds from {counted(trimmed, 'take')}" * bool(trimmed),
-        f"counted {counted(abandoned, 'take')} as abandoned" * bool(abandoned),
+        f"cut other sounds from {spelled(trimmed, 'take')}" * bool(trimmed),
+        f"counted {spelled(abandoned, 'take')} as abandoned" * bool(abandoned),
     ]
     text = f"We used {counted(about['recordings'], 'recording')} of {listed(who)}{where}."
     return text + f" We {listed(losses)}." * any(losses)

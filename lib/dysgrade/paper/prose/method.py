@@ -10,7 +10,10 @@ from dysgrade.paper.prose.phrases import ran
 from dysgrade.paper.results import OURS, Results
 from dysgrade.paper.text.document import Block, Heading, Paragraph, paragraph, section
 from dysgrade.paper.text.numbering import cite, ref
-from dysgrade.paper.text.wording import count, counted, listed, percent, sentence, spelled
+from dysgrade.paper.text.wording import count, listed, percent, sentence, spelled
+from dysgrade.studies.network import NETWORK_HEARS_S
+
+MOST_COLUMNS_NAMED = 5
 
 
 def method(studies: Sequence[Results], has_table: bool) -> list[Block]:
@@ -89,6 +92,7 @@ def _network(studies: Sequence[Results]) -> Iterator[str]:
             " and a speaker classifier behind a gradient reversal. Training stops early on"
             " validation speakers. Unlike the original, this version keeps padding out of every"
             " normalisation and attention, and starts the ordinal thresholds from the class priors."
+            f" As published, it hears the first {NETWORK_HEARS_S} s of each recording."
         )
 
 
@@ -126,15 +130,19 @@ def _departures(studies: Sequence[Results]) -> str:
 
 def _extra(studies: Sequence[Results]) -> Iterator[str]:
     for results in studies:
-        if results.scores(models.EXTRA_ALONE):
-            columns = results.frozen.get("extra_features", {}).get("columns", [])
-            named = f" ({listed(columns)})" * (0 < len(columns) <= 5)
-            size = f" of {counted(len(columns), 'feature')}{named}" * bool(columns)
-            added = ", and added to the dysgrade model's own" * ran([results], models.EXTRA_ADDED)
-            yield (
-                f"A table{size}, computed outside this software, came with"
-                f" {phrases.corpus(results)}. It was modelled alone{added}, on the same folds."
-            )
+        if not (columns := results.extra_columns):
+            continue
+        named = f" ({listed(columns)})" * (len(columns) <= MOST_COLUMNS_NAMED)
+        uses = [
+            "modelled alone" * ran([results], models.EXTRA_ALONE),
+            "added to the dysgrade model's features" * ran([results], models.EXTRA_ADDED),
+            *(f"given to {phrases.NAMES[model]}" for model in results.given_extra),
+        ]
+        yield (
+            f"A table of {spelled(len(columns), 'further feature')}{named} came with"
+            f" {phrases.corpus(results)}. The folds do not cover any fitting that went into it."
+        )
+        yield f"It was {listed(uses)}, on the same folds." * any(uses)
 
 
 def _baselines(studies: Sequence[Results]) -> Iterator[str]:

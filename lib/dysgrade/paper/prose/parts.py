@@ -72,6 +72,8 @@ def network(results: Results, shown: Exhibits) -> Iterator[str]:
             f" {counted(speakers['n'], results.unit)} correctly, and single utterances with an"
             f" accuracy of {estimate(utterances, 'accuracy', 2)}{shown.see('network')}."
         )
+        yield from _against_ours(results)
+        yield _gate(results, shown)
     if ablations := results.trained_ablations:
         accuracies = [results.scores(model, "utterance")["accuracy"] for model in ablations]
         yield (
@@ -81,8 +83,10 @@ def network(results: Results, shown: Exhibits) -> Iterator[str]:
         )
     for schedule in dict.fromkeys(status[model]["schedule"] for model in done if model in status):
         yield sentence(f"training took {uncapital(schedule)}")
+    if done and (folds := results.settings.get("network", {}).get("folds")):
+        yield f"To save time, it ran on {spelled(folds)} speaker-grouped folds of its own."
     if done and has_short_schedule(results):
-        yield "That is less training than the original had, so it may understate the design."
+        yield "That schedule is shorter than the original's, and may understate the design."
     if unfinished := len(results.network) - len(done):
         yield sentence(
             f"{spelled(unfinished, 'version')} of the network did not finish every fold, and so"
@@ -90,6 +94,26 @@ def network(results: Results, shown: Exhibits) -> Iterator[str]:
         )
     if retries := sum(len(state["retries"]) for state in status.values()):
         yield f"Training was retried after {spelled(retries, 'fault')}."
+
+
+def _against_ours(results: Results) -> Iterator[str]:
+    for each in claims.comparisons(results):
+        if (each.rival, each.level, each.metric) == (NETWORK, "utterance", results.metric):
+            yield (
+                f"By {metric_name(each.metric)} on those same utterances, it"
+                f" {phrases.standing(results, [each.reversed()], True)}."
+            )
+
+
+def _gate(results: Results, shown: Exhibits) -> str:
+    gates = results.table("network/gates.csv")
+    if gates.empty or (own := gates[gates["model"] == NETWORK]).empty:
+        return ""
+    weights = own.drop(columns=["model", "label"]).mean()
+    return (
+        f"Its gate gave the largest weight, {number(weights.max(), 2)}, to the {weights.idxmax()}"
+        f" branch{shown.see('network-gates')}."
+    )
 
 
 def has_short_schedule(results: Results) -> bool:

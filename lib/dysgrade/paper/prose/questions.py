@@ -40,9 +40,7 @@ def _published(results: Results) -> Answer | None:
         return None
     verdicts = {each.reversed().verdict for each in paired}
     grounds = f"the dysgrade model {phrases.standing(results, paired)}"
-    if Verdict.BETTER in verdicts:
-        return YES if len(verdicts) == 1 else PARTLY, grounds
-    return _weakest(verdicts), grounds
+    return YES if Verdict.BETTER in verdicts else _weakest(verdicts), grounds
 
 
 def _weakest(verdicts: set[Verdict]) -> str:
@@ -97,7 +95,7 @@ def _confounded(results: Results) -> Answer | None:
     if not found.flagged:
         if not found.clear:
             return UNKNOWN, "no confound could be tested"
-        rest = f", though we could not test {untested}" * bool(untested)
+        rest = f", though we could not test for one in {untested}" * bool(untested)
         return UNSHOWN, f"no confound that we tested predicted {label}{rest}"
     grounds = f"{phrases.flagged(results)} predicted {label}"
     if claims.verdict_of(found.beyond) is Verdict.BETTER:
@@ -107,7 +105,7 @@ def _confounded(results: Results) -> Answer | None:
 
 QUESTIONS = (
     Question("Can unseen speakers be graded above chance?", _graded),
-    Question("Do the published systems beat a small linear model?", _published),
+    Question("Does a published system beat a small linear model?", _published),
     Question("Does fusing several views of the speech help?", _fused),
     Question("Do the extra features add anything?", _extra),
     Question("Does the score follow a speaker's change between visits?", _change),

@@ -7,10 +7,10 @@ import pandas as pd
 from dysgrade.evaluation.confounds import SITE
 from dysgrade.evaluation.index import Entry
 from dysgrade.evaluation.titles import METRIC_TITLES, in_sentence
-from dysgrade.paper.claims import comparison
+from dysgrade.paper.claims import CHANCE, comparison
 from dysgrade.paper.results import MAJORITY, OURS, Results
 from dysgrade.paper.text.document import Cell, Column, Table
-from dysgrade.paper.text.wording import Number, estimate, tally
+from dysgrade.paper.text.wording import Number, estimate, listed, tally
 
 KEY_METRICS = ("accuracy", "macro_f1", "auroc", "pearson")
 OTHER_METRICS = (
@@ -48,7 +48,9 @@ def main_table(results: Results) -> Table:
     for entry in entries:
         scores = results.scores(entry.name)
         within = {} if entry.name in (MAJORITY, SITE.name) else scores.get("within_sites", {})
-        paired = comparison(results, OURS, entry.name, metric)
+        # A lead over a predictor that falls below chance would overstate the gain.
+        learns = entry.role == "grader" or (scores[metric] or 0) >= CHANCE[metric]
+        paired = comparison(results, OURS, entry.name, metric) if learns else None
         rows.append(
             [
                 results.title_of(entry.name),
@@ -67,12 +69,16 @@ def main_table(results: Results) -> Table:
     if any(row[4] for row in rows):
         caption += (
             f" The last column is the dysgrade model's gain in {in_sentence(metric)} over the row,"
-            " on the repeats that both ran."
+            " on the repeats and recordings that both have."
         )
+    if any((results.scores(entry.name)[metric] or 1) < CHANCE[metric] for entry in entries):
+        caption += " A predictor that learns nothing falls below chance when folds are pooled."
+    if given := listed(f"\u201c{results.title_of(model)}\u201d" for model in results.given_extra):
+        caption += f" {given} also had the extra features."
     titles = (f"r within a {known.site}", "Paired difference")
     columns = [*estimate_columns(("macro_f1", metric)), *(Column(t, "estimate") for t in titles)]
     bold = [row for row, entry in enumerate(entries) if entry.name == results.corpus["headline"]]
-    caption += " The main model, named in advance, is in bold." * bool(bold)
+    caption += " The study's main model is in bold." * bool(bold)
     return Table("main", caption, [Column("Model", "text"), *columns], rows, bold)
 
 

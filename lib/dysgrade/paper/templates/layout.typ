@@ -25,7 +25,7 @@
 // Symbols are italic, names and units stay whole, and an apostrophe is curled.
 #let prose(words) = {
   show regex("\b[rp]\b"): emph
-  show regex("/\w/|\d (kHz|dB|s)\b"): box
+  show regex("/\w/|\d+ (kHz|dB|s)\b"): box
   show regex("\w+/\w+|dysgrade|speechocean"): set text(hyphenate: false)
   words.replace(regex("(\w)'"), found => found.captures.first() + "\u{2019}")
 }
