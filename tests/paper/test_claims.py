@@ -193,7 +193,8 @@ def test_a_model_at_chance_is_not_praised(tmp_path):
     for claim in ("not shown to be better than chance", "worse than speaking rate", "Age and sex"):
         assert claim in manuscript.abstract
     assert "explain the scores? Possibly." in prose_of(manuscript.paper)
-    assert "above chance" not in prose_of(manuscript.paper, "Conclusion")
+    concluded = prose_of(manuscript.paper, "Conclusion")
+    assert "above chance" not in concluded and "worse than speaking rate" in concluded
 
 
 def test_a_users_paper_describes_only_what_they_ran(tmp_path):

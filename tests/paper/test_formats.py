@@ -7,7 +7,15 @@ import matplotlib
 from dysgrade.paper.figures.style import as_svg, label
 from dysgrade.paper.tables.formats import as_frame, as_latex
 from dysgrade.paper.text.document import Column, Table
-from dysgrade.paper.text.wording import Number, count, listed, number, one_line, with_interval
+from dysgrade.paper.text.wording import (
+    Number,
+    count,
+    listed,
+    number,
+    one_line,
+    percent,
+    with_interval,
+)
 
 SPECIALS = "\\{}$&#^_%~[]*<>|\n\t\x01\"'=ab 語"
 
@@ -24,6 +32,16 @@ def test_numbers():
     difference = one_line(with_interval(0.1, [-0.2, 0.4], signed=True))
     assert difference == "+0.100 [\N{MINUS SIGN}0.200, 0.400]"
     assert with_interval(0.1, [None, None]) == "0.100"
+
+
+def test_a_percentage_never_rounds_to_all_or_none():
+    assert list(map(percent, (0, 0.004, 0.5, 0.996, 1))) == [
+        "0%",
+        "under 1%",
+        "50%",
+        "over 99%",
+        "100%",
+    ]
 
 
 def test_lists():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from dysgrade.paper.exhibits import Exhibits, worth_showing
 from dysgrade.paper.figures import pictures
@@ -155,10 +156,10 @@ def _supplement(shown: Sequence[Exhibits], in_paper: int) -> list[Block]:
 def _listing(heading: str, group: dict[str, list[Exhibit]]) -> Iterator[Block]:
     """The exhibits, after a paragraph that says what each shows."""
     if group:
-        verbs = [" show" + "s" * (len(own) == 1) for own in group.values()]
         clauses = [
-            f"{listed(ref(each.name) for each in own)}{verb} {what}."
-            for (what, own), verb in zip(group.items(), verbs, strict=True)
+            listed(listed(ref(each.name) for each in kind) for _, kind in groupby(own, type))
+            + f" show{'s' * (len(own) == 1)} {what}."
+            for what, own in group.items()
         ]
         yield from [Heading(heading, 2)] * bool(heading)
         yield paragraph(*clauses)

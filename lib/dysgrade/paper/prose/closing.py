@@ -62,6 +62,8 @@ def _complexity(studies: Sequence[Results]) -> Iterator[str]:
             "In particular, the dysgrade model is trained on the rated scores, while the published"
             " systems see only the classes, and a correlation with those scores favours it."
         )
+    if any(encoder.is_whisper for results, _ in paired for encoder in results.encoders):
+        yield "The published systems were also not given Whisper, which the dysgrade model had."
 
 
 def _ties(studies: Sequence[Results]) -> Iterator[str]:
@@ -130,6 +132,8 @@ def _limitations(studies: Sequence[Results]) -> Iterator[Paragraph]:
         "Nested folds guard the choices that the code makes, and not those that went into"
         " designing the method.",
         *dict.fromkeys(each for results in studies for each in _informed(results)),
+        "AAF-Lite's best published figures used a larger recogniser than we gave it."
+        * any(_has_small_recogniser(results) for results in studies),
         "The network had a short schedule, and more training might change its rank."
         * any(r.scores(NETWORK) and has_short_schedule(r) for r in studies),
         "The intervals cover the sampling of the tested speakers, with the fitted models held"
@@ -143,6 +147,11 @@ def _limitations(studies: Sequence[Results]) -> Iterator[Paragraph]:
         " is not flagged may still be there." * any(results.audit for results in studies),
         "Every grade here is a research measure, and not a diagnosis.",
     )
+
+
+def _has_small_recogniser(results: Results) -> bool:
+    sources = [each.source for each in results.encoders if not each.is_whisper]
+    return phrases.ran([results], SESSION) and sources == ["facebook/wav2vec2-base-960h"]
 
 
 def _informed(results: Results) -> Iterator[str]:
@@ -184,6 +193,11 @@ def _conclusions(studies: Sequence[Results]) -> Iterator[str]:
         yield "None of the published systems that we ran was shown to beat a small linear model."
     for results in studies:
         where = f"on {corpus(results)}, " * (len(studies) > 1)
+        baselines = phrases.ours_against(results, phrases.fair_baselines(results))
+        if unbeaten := [each for each in baselines if each.verdict is not Verdict.BETTER]:
+            yield sentence(f"{where}the dysgrade model {phrases.standing(results, unbeaten)}")
+        if claims.confounds(results).shared_recordings:
+            yield sentence(f"{where}the results are in doubt while two speakers share audio")
         if fusion := questions.fusion_in_brief(results):
             yield sentence(where + fusion)
         if paired := claims.comparison(results, EXTRA_ADDED, OURS):

@@ -104,13 +104,14 @@ def _errors(results: Results, shown: Exhibits) -> Iterator[str]:
     if scores["accuracy"] < 1 and len(recalls) <= MOST_CLASSES_TOLD:
         yield f"The share graded correctly was {listed(recalls)}{shown.see('confusion')}."
     if scores["accuracy"] < 1 and len(results.classes) > 2:
-        far = percent(share) if (share := 1 - scores["within_one"]) else "None"
-        yield f"{far} of the grades {'were' if share else 'was'} off by more than one class."
-    yield _extremes(results)
+        far = 1 - scores["within_one"]
+        subject = f"Of all grades, {percent(far)} were" if far else "No grade was"
+        yield f"{subject} off by more than one class."
     sexes = results.audit.get("by_sex", {})
     if results.lead == results.corpus["headline"] and sexes.keys() >= {"f", "m"}:
         female, male = (percent(sexes[sex]["accuracy"]) for sex in "fm")
         yield f"Accuracy was {female} for female and {male} for male speakers{shown.see('by-sex')}."
+    yield _extremes(results)
 
 
 def _extremes(results: Results) -> str:

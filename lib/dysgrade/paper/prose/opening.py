@@ -86,6 +86,8 @@ def _found(results: Results) -> Iterator[str]:
             else f"With {phrases.main_figure(results, OURS)}, {name(results, OURS)}"
         )
         yield f"{subject} {phrases.standing(results, paired)}."
+    if known.informed_design and results.scores(OURS):
+        yield "Trials on these speakers informed its design, which flatters it."
     yield replication.in_brief(results)
     yield sentence(questions.fusion_in_brief(results))
     yield added.extra_in_brief(results)

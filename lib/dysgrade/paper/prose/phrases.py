@@ -54,8 +54,7 @@ def name(results: Results, model: str) -> str:
 def corpus(results: Results) -> str:
     """A run's corpus, inside a sentence."""
     if results.known.cited:
-        head, _, aside = results.title.partition(", ")
-        return f"{head} ({aside})" if aside else head
+        return results.title.replace(", with ", " with ")
     kind = "synthetic corpus" if results.synthetic else "corpus"
     return f"the {kind} \u201c{results.title}\u201d"
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from dysgrade.paper.claims import Verdict, verdict_of
 from dysgrade.paper.exhibits import Exhibits
+from dysgrade.paper.prose.material import front_end
 from dysgrade.paper.prose.phrases import name
 from dysgrade.paper.results import AUTHORS, HYB, NETWORK, Results
 from dysgrade.paper.tables.published import CLAIMS, CORPORA, replicated_rows
@@ -47,7 +48,7 @@ def beside_published(results: Results, shown: Exhibits) -> Iterator[str]:
     comparable = [row for row in rows if row["model"] != NETWORK]
     yield from (_verdict(results, row) for row in comparable if not _other_sizes(results, [row]))
     yield from dict.fromkeys(CAVEATS.get(row["model"], "") for row in rows)
-    if results.prompted and not results.settings.get("front_end", {}).get("window_s"):
+    if results.prompted and results.settings and not front_end(results).window_s:
         yield "Unlike the original, this run neither pads nor cuts the recordings to one length."
 
 

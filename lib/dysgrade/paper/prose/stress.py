@@ -18,11 +18,14 @@ def trains_on_copies(results: Results) -> bool:
 def training(studies: Sequence[Results]) -> str:
     if not (own := [corpus(results) for results in studies if trains_on_copies(results)]):
         return ""
+    voiced = any(trains_on_copies(results) and not results.prompted for results in studies)
     where = f"On {listed(own)}, some" if len(own) < len(studies) else "Some"
     return (
         f"{where} training recordings were also passed through a random simulated room, noise and"
         " band limit. A further regression learned to cancel the shift that this causes in the"
         " score, and the inner folds counted what was left of that shift as error."
+        + " For vowels, they also chose whether to use this correction."
+        * voiced
     )
 
 

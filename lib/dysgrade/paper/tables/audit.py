@@ -71,8 +71,8 @@ def paired_table(results: Results) -> Table:
     levels = list(dict.fromkeys(each.level for each in paired))
     return Table(
         "paired",
-        "Paired differences, model minus rival, on the same speakers and recordings. Where an interval"
-        " reaches zero, these speakers cannot tell the two apart.",
+        "Paired differences, model minus rival, on the same speakers and recordings. Where an"
+        " interval reaches zero, these speakers cannot tell the two apart.",
         [
             Column("Model", "label"),
             Column("Rival", "label"),

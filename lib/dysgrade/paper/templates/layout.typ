@@ -72,7 +72,7 @@
   // A title over numbers wraps, to leave the width to the names.
   let title(column) = if column.kind in ("text", "label") { column.title } else if column.kind == "estimate" {
     align(center, column.title)
-  } else if column.title.len() > 10 and " " in column.title {
+  } else if column.title.len() > 11 and " " in column.title {
     let words = column.title.split(" ")
     let half = calc.ceil(words.len() / 2)
     [#words.slice(0, half).join(" ") \ #words.slice(half).join(" ")]

@@ -3,6 +3,7 @@
 #show: style.with("Supplement: " + content.title, page-label: (page, ..) => [S#page])
 
 #title-block([Supplement], content.title)
-#outline(title: none)
+#v(1em)
+#outline(title: none, depth: 1)
 
 #place-blocks(content.supplement)

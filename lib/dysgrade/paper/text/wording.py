@@ -51,7 +51,9 @@ def count(value: float | None) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{share:.0%}"
+    """Rounding never turns some into none, or most into all."""
+    shown = f"{share:.0%}"
+    return {"0%": "under 1%", "100%": "over 99%"}.get(shown, shown) if 0 < share < 1 else shown
 
 
 def with_interval(
