@@ -14,6 +14,13 @@ from dysgrade.features.voice.speech import VoiceTasks
 from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.studies.settings import VOWELS
 
+# What a measure that can be withheld is called, by its key or that key's first word.
+PLAIN = {
+    "phonation": "longest phonation", "cpps": "CPPS under 3.7 kHz", "cpps_wide": "CPPS",
+    "f0": "pitch", "voice": "voice breaks", "jitter": "jitter", "shimmer": "shimmer", "hnr": "HNR",
+    "f1": "first formant", "f2": "second formant",
+}  # fmt: skip
+
 
 class Vowels(Kind[VoiceTasks]):
     speech_type = VoiceTasks
@@ -47,4 +54,6 @@ def _remarks(contents: TakeContents, doubts: dict[str, Doubt]) -> Iterator[str]:
     if contents.hum_hz:
         yield f"mains hum of {contents.hum_hz} Hz was taken out"
     for why in dict.fromkeys(doubts.values()):
-        yield f"no {', '.join(key for key in doubts if doubts[key] == why)}: {why}"
+        keys = [key for key in doubts if doubts[key] == why]
+        names = (PLAIN.get(key) or PLAIN[key.partition("_")[0]] for key in keys)
+        yield f"no {', '.join(dict.fromkeys(names))}: {why}"

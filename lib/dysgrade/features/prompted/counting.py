@@ -15,7 +15,7 @@ _MARKS = r"[,;:.!?/]\s|[,;/](?=\D)|[\n、。，；]"  # noqa: RUF001 (the marks 
 # Each match is one syllable's vowel. Only spellings that say where the syllables are have a rule.
 _CYRILLIC = "[аеёиіїоуыэюяє]"
 NUCLEI = {
-    "de": r"(?<!q)ui(?=e)|aa|ee|oo|ie|[ae][iy]|[aäe]u|(?<=[st])io(?=n)|(?!(?<=q)u)[aeiouyäöüé]",
+    "de": r"aa|ee|oo|ie|[ae][iy]|[aäe]u|(?<=[st])io(?=n)|(?!(?<=q)u)[aeiouyäöüé]",
     "es": r"[iuü]*[aeoáéó](?:[iu](?![aeoáéó]))?|(?:(?<=[gq])u)?[íú]|[iuü]+|\by\b",
     "it": r"[iu]*[aeoàèéòó](?:[iu](?![aeoàèéòó]))?|[iu]*[ìù]|[iuy]+",
     "pl": r"i?[aąeęoóuy]|i",

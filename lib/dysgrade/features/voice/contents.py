@@ -77,7 +77,7 @@ class Doubt(StrEnum):
     """Why a measure of an attempt is left empty."""
 
     BACKGROUND = "the background noise would set the value"
-    BAND = "the recording holds nothing up to 5 kHz"
+    BAND = "the recording's sound does not reach 5 kHz"
     BIT_RATE = "the low bit rate would set the value"
     CUT_OFF = "the recording does not hold the vowel's start and end"
     JUMPS = "the track jumps between resonances"
