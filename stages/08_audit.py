@@ -16,6 +16,7 @@ from dysgrade.archive.products import Products
 from dysgrade.archive.provenance import installation_digest, provenance
 from dysgrade.archive.safekeeping.checksums import record_checksums
 from dysgrade.archive.stores import read_header
+from dysgrade.assess.norms.references import ranges_table
 from dysgrade.corpora.dataset import group_of
 from dysgrade.evaluation.index import predictions_digest, read_predictions
 from dysgrade.models.audit import audit_models
@@ -52,6 +53,7 @@ def audit_and_export(run: Run, *methods: type[Method]) -> Products:
     losses = losses_per_class(run)
     audit, baselines = audit_models(data, folding, methods, predictions, losses)
     files = {f"audit/{name}": content for name, content in baselines.items()}
+    files["ranges.csv"] = ranges_table(data)
     audit["stress"] = []
     if Dysgrade in methods:
         fits, own = Step(run, 6, Dysgrade.entry.name).rows(), predictions[Dysgrade.entry]
