@@ -12,13 +12,20 @@ READY = .venv/.ready
 given = $(if $(filter command line,$(origin $1)),$(value $1))
 quote = '$(subst ','\'',$1)'
 option = $(if $(call given,$2),$1 $(call quote,$(call given,$2)))
+flag = $(if $(filter-out 0,$(call given,$2)),$1)
 STUDY_ARGS = $(call option,,STUDY) $(call option,--out,OUT) \
 	$(foreach setting,$(call given,SET),--set $(call quote,$(setting)))
 WORK_ARGS = $(STUDY_ARGS) $(call option,--data,DATA) $(call option,--name,NAME) \
 	$(call option,--workers,WORKERS) $(call option,--scheduler,SCHEDULER) \
 	$(call option,--device,DEVICE)
-RUN_ARGS = $(strip $(if $(filter-out 0,$(call given,REFREEZE)),--refreeze)) $(WORK_ARGS)
+RUN_ARGS = $(call flag,--refreeze,REFREEZE) $(WORK_ARGS)
 benchmark = PYTHONPATH=tests .venv/bin/python -m benchmarks.$1 $(call option,--data,DATA)
+
+# PyTorch's CPU build. An environment that was made with it keeps it.
+CPU_LOCK = .venv/requirements-cpu.lock
+CPU_TORCH = $(or $(filter cpu,$(call given,TORCH)),$(wildcard $(CPU_LOCK)))
+TORCH_INDEX = https://download.pytorch.org/whl/cpu
+TORCH_PINS = $$(grep -E '^torch(audio)?==' requirements.lock)
 
 .PHONY: all setup models test bench bench-profile bench-kernels bench-scale verify paper methods clean help
 .NOTPARALLEL:
@@ -29,7 +36,7 @@ all: $(READY) ## run STUDY (default: both demos and every corpus under data/), t
 stage-%: $(READY) ## one stage, 1 to 9; stage 7, the network, runs only this way
 	@$(DYSGRADE) run --stage $* $(RUN_ARGS)
 
-setup: $(READY) ## create .venv from requirements.lock
+setup: $(READY) ## create .venv from requirements.lock (TORCH=cpu leaves out CUDA's 4 GB)
 
 models: $(READY) ## download STUDY's checkpoints ahead of time
 	@$(DYSGRADE) models $(STUDY_ARGS)
@@ -53,8 +60,8 @@ bench-kernels: $(READY) ## what each of the encoder's own kernels gains (DATA=)
 bench-scale: $(READY) ## time whole runs on generated corpora, up to UA-Speech's size (CASES=)
 	@$(call benchmark,scale) $(call given,CASES)
 
-verify: $(READY) ## recompute STUDY in a scratch folder and compare (STAGE=7 adds the network)
-	@$(DYSGRADE) verify $(WORK_ARGS) $(call option,--stage,STAGE)
+verify: $(READY) ## recompute STUDY and compare (STAGE=7 adds the network; NO_AUDIO=1 only checks)
+	@$(DYSGRADE) verify $(WORK_ARGS) $(call option,--stage,STAGE) $(call flag,--no-audio,NO_AUDIO)
 
 paper: $(READY) ## your own paper, of the runs RUNS="a b" (default: all of yours)
 	@$(DYSGRADE) paper $(foreach run,$(call given,RUNS),$(call quote,$(run))) $(call option,--out,OUT)
@@ -67,10 +74,14 @@ clean: $(READY) ## delete the stores that no current run uses
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z%-]+:.*## / {printf "  %-13s %s\n", $$1, $$2}' Makefile
-	@echo '  Variables: STUDY DATA NAME RUNS SET OUT REFREEZE=1 WORKERS SCHEDULER DEVICE PYTHON'
+	@echo '  Variables: STUDY DATA NAME RUNS SET OUT REFREEZE=1 WORKERS SCHEDULER DEVICE PYTHON TORCH'
 
 $(READY): requirements.lock pyproject.toml
 	$(if $(wildcard .venv/bin/pip),,$(or $(PYTHON),$(error $(NO_PYTHON))) -m venv .venv)
-	.venv/bin/python -m pip install --requirement requirements.lock
+ifneq ($(CPU_TORCH),)
+	grep -vE '^(cuda-|nvidia-|triton=)' requirements.lock > $(CPU_LOCK)
+	.venv/bin/python -m pip install --no-deps --index-url $(TORCH_INDEX) $(TORCH_PINS)
+endif
+	.venv/bin/python -m pip install --requirement $(if $(CPU_TORCH),$(CPU_LOCK),requirements.lock)
 	.venv/bin/python -m pip install --no-deps --no-build-isolation --editable .
 	touch $@

@@ -114,3 +114,15 @@ def test_make_passes_on_the_device_and_cleans(tmp_path):
     assert "mine -m venv" in planned
     assert "--device 'cpu'" in planned
     assert "dysgrade clean" in planned
+
+
+def test_make_installs_the_cpu_build_when_asked_and_from_then_on(tmp_path):
+    assert "whl/cpu" not in planned_by_make(tmp_path, "setup", "PYTHON=mine", pythons={})
+    asked = planned_by_make(tmp_path, "setup", "TORCH=cpu", "PYTHON=mine", pythons={})
+    (tmp_path / ".venv").mkdir()
+    (filtering,) = (line for line in asked.splitlines() if line.startswith("grep"))
+    subprocess.run(filtering, shell=True, cwd=tmp_path, check=True)
+    kept = (tmp_path / ".venv" / "requirements-cpu.lock").read_text()
+    assert "\ntorch==" in kept and not any(word in kept for word in ("nvidia", "cuda", "triton"))
+    for plan in (asked, planned_by_make(tmp_path, "setup", "PYTHON=mine", pythons={})):
+        assert "whl/cpu" in plan and "--requirement .venv/requirements-cpu.lock" in plan

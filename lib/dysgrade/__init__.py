@@ -1,4 +1,4 @@
-"""Grade dysarthria from speech. docs/assess.md describes these names."""
+"""Grade dysarthria from speech. docs/assess.md and docs/extending.md describe these names."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -10,21 +10,32 @@ if TYPE_CHECKING:
     from dysgrade.assess.loading import load_model
     from dysgrade.assess.report.writing import write_assessment
     from dysgrade.assess.splitting.visits import split_visits
+    from dysgrade.cli.from_python import run_study
+    from dysgrade.pipeline.exporting import export_features
+    from dysgrade.pipeline.finished import RunResults, load_results
 
 __all__ = [
     "Assessor",
+    "RunResults",
     "UserError",
     "assess_arrays",
     "assess_files",
+    "export_features",
     "load_model",
+    "load_results",
+    "run_study",
     "split_visits",
     "write_assessment",
 ]
 _MODULES = {
     "Assessor": "dysgrade.assess.assessor",
+    "RunResults": "dysgrade.pipeline.finished",
     "assess_arrays": "dysgrade.assess.assessor",
     "assess_files": "dysgrade.assess.assessor",
+    "export_features": "dysgrade.pipeline.exporting",
     "load_model": "dysgrade.assess.loading",
+    "load_results": "dysgrade.pipeline.finished",
+    "run_study": "dysgrade.cli.from_python",
     "split_visits": "dysgrade.assess.splitting.visits",
     "write_assessment": "dysgrade.assess.report.writing",
 }

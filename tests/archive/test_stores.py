@@ -27,6 +27,13 @@ def test_rows_come_back_as_they_went_in(tmp_path, seed):
         np.testing.assert_equal([column[i] for i in range(6)], [row["track"] for row in rows])
 
 
+def test_a_column_that_the_store_lacks_is_named(tmp_path):
+    write_store(path := tmp_path / "a.h5", [{"segmental": 1.0}], {})
+    with pytest.raises(UserError, match=r"no column 'segmentals'\. Its columns: segmental"):
+        read_store(path, ["segmentals"])
+    assert read_store(path, ["segmentals"], missing_ok=True) == [{}]
+
+
 def test_a_truncated_store_counts_as_missing_and_a_newer_one_is_refused(tmp_path):
     write_store(path := tmp_path / "a.h5", [{"x": np.arange(5000)}], {})
     whole = path.read_bytes()

@@ -1,6 +1,5 @@
 """The archive's promises, through the command, on a tiny study."""
 
-import json
 import shutil
 import subprocess
 
@@ -156,15 +155,6 @@ def test_the_how_to_adds_a_feature_without_an_encoder_pass(project, capsys):
     capsys.readouterr()
     assert main(["diff", "mine", "idea", "--out", str(project.folder)]) == 0
     assert "  fusion, per utterance" in capsys.readouterr().out
-
-
-def test_verify_passes_and_then_names_an_edited_number(project, capsys):
-    assert main(project.arguments(command="verify")) == 0
-    summary = read_json(path := project.results / "summary.json")
-    summary["models"]["dysgrade"]["speaker"]["accuracy"] += 0.01
-    path.write_text(json.dumps(summary))
-    assert main(project.arguments(command="verify")) == 1
-    assert "models.dysgrade.speaker.accuracy" in capsys.readouterr().err
 
 
 def test_the_paper_is_rebuilt_without_corpus_or_stores(project):

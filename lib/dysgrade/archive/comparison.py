@@ -1,59 +1,76 @@
-"""Compare two copies of a run's results. Text and whole numbers must be equal."""
+"""Compare the values of two result files: to their last digit, or as far as rounding moves them."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from dysgrade.archive.files import read_csv, read_json
+LAST_DIGIT = 1.5e-6  # a figure that lies between two sixth decimals is rounded either way
+MOVED = 0.02  # of the size of a value's list or column
+SMALLEST_SIZE = 0.5  # of a short one, since a correlation or a p-value may lie near zero
+LONG = 20  # values
+MOST_MOVED = 0.1  # of a table's column, of a long list, or of the rest of a section
 
-# Room for another processor's float32 rounding, and none for an edited second decimal.
-ABSOLUTE_TOLERANCE = 5e-4
-RELATIVE_TOLERANCE = 5e-4
-NOT_COMPARED = ("provenance.json",)
+Place = tuple[str | int, ...]  # the keys and positions that lead to a value
 
 
-def compare_results(stored: Path, recomputed: Path) -> list[str]:
-    """One line per difference."""
-    ours, theirs = (
-        {p.relative_to(root) for p in root.rglob("*") if p.suffix in (".csv", ".json")}
-        for root in (stored, recomputed)
-    )
-    lines = [
-        f"{name}: {'not recomputed' if name in ours else 'not stored'}" for name in ours ^ theirs
+def differences(a: Any, b: Any, tolerance: float = LAST_DIGIT) -> list[str]:
+    """A line for each value that differs between two tables, or two contents of JSON."""
+    first, second = dict(_values(a)), dict(_values(b))
+    return [
+        _line(place, first, second)
+        for place in first | second
+        if not _agree(first.get(place, ...), second.get(place, ...), tolerance)
     ]
-    for name in ours & theirs:
-        a, b = stored / name, recomputed / name
-        if name.name not in NOT_COMPARED and a.read_bytes() != b.read_bytes():
-            try:
-                lines += _differences(_content(a), _content(b), f"{name}: ")
-            except ValueError:
-                lines.append(f"{name}: damaged")
-    return sorted(lines)
 
 
-def _content(path: Path) -> Any:
-    if path.suffix == ".json":
-        return read_json(path)
-    table = read_csv(path)
-    table.index = pd.Index([f"line {row + 2}" for row in range(len(table))])
-    return table.to_dict()
+def moved_parts(a: Any, b: Any) -> list[str]:
+    """A line for each column or section in which more has moved than rounding explains."""
+    first, second = dict(_values(a)), dict(_values(b))
+    lists: dict[Place, list[Place]] = defaultdict(list)
+    for place in first | second:
+        lists[tuple(key for key in place if isinstance(key, str))].append(place)
+    sizes: Counter[Place] = Counter()
+    moved: dict[Place, list[Place]] = defaultdict(list)
+    for name, places in lists.items():
+        numbers = [first[p] for p in places if _is_number(first.get(p))]
+        size = math.sqrt(np.mean(np.square(numbers, dtype=float))) if numbers else 0.0
+        part, size = (name, size) if len(places) > LONG else (name[:1], max(size, SMALLEST_SIZE))
+        sizes[part] += len(places)
+        moved[part] += [
+            p for p in places if not _agree(first.get(p, ...), second.get(p, ...), MOVED * size)
+        ]
+    # A table's row may be one speaker's or one class's, and any one of those can tip.
+    whole = math.ceil if isinstance(a, pd.DataFrame) else math.floor
+    return [
+        f"{_line(places[0], first, second)} ({len(places)} of {sizes[part]} such values moved)"
+        for part, places in moved.items()
+        if len(places) > whole(MOST_MOVED * sizes[part])
+    ]
 
 
-def _differences(a: Any, b: Any, where: str) -> Iterator[str]:
-    if isinstance(a, list) and isinstance(b, list):
-        a, b = dict(enumerate(a)), dict(enumerate(b))
-    if isinstance(a, dict) and isinstance(b, dict):
-        for key in a.keys() | b.keys():
-            yield from _differences(a.get(key, "absent"), b.get(key, "absent"), f"{where}{key}.")
-    elif not _agree(a, b):
-        yield f"{where[:-1]}: {a} -> {b}"
+def _values(content: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+    """Each value by its place. A table's row goes by its line, and an undefined number is None."""
+    if isinstance(content, pd.DataFrame):
+        content = {name: dict(enumerate(content[name].tolist(), 2)) for name in content}
+    if isinstance(content, dict | list | tuple):
+        for key, item in content.items() if isinstance(content, dict) else enumerate(content):
+            yield from _values(item, (*place, key))
+    else:
+        yield place, None if _is_number(content) and not math.isfinite(content) else content
 
 
-def _agree(a: Any, b: Any) -> bool:
-    if {type(a), type(b)} in ({float}, {float, int}):
-        close = math.isclose(a, b, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
-        return close or (math.isnan(a) and math.isnan(b))
-    return a == b
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _agree(a: Any, b: Any, tolerance: float) -> bool:
+    return abs(a - b) <= tolerance if _is_number(a) and _is_number(b) else a == b
+
+
+def _line(place: Place, first: dict[Place, Any], second: dict[Place, Any]) -> str:
+    before, after = (str(values.get(place, "absent"))[:60] for values in (first, second))
+    return f"{'.'.join(map(str, place))}: {before} -> {after}"

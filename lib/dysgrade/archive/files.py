@@ -72,6 +72,12 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
     write_bytes(path, text.encode())
 
 
+def as_written(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with the digits that `write_csv` keeps, so that a figure follows from the file."""
+    numbers = table.select_dtypes(float)
+    return table.assign(**numbers.map(lambda value: float(f"{value:.{DIGITS}g}")))
+
+
 def read_csv(path: Path) -> pd.DataFrame:
     """A table from `write_csv`. IDs stay text, and empty text is the empty string."""
     table = pd.read_csv(

@@ -1,7 +1,7 @@
 """frozen/<run>.json, and the guard that keeps a run's name tied to what it first ran."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,14 @@ FORMAT_VERSION = 1
 MOST_SHOWN = 12
 SECTIONS = {"config_hash", "settings", "speakers"}  # by which a frozen file is known
 EXTRA = "extra_features"  # a section that only the runs with such features have
+
+
+class FrozenOtherwise(UserError):
+    """The guard's refusal, with a line for each value that differs."""
+
+    def __init__(self, message: str, changes: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.changes = changes
 
 
 def read_frozen(path: Path) -> dict[str, Any] | None:
@@ -53,11 +61,12 @@ def check(path: Path, sections: Mapping[str, Any], refreeze: bool, advice: str =
         shown = changes[:MOST_SHOWN]
         if len(changes) > MOST_SHOWN:
             shown.append(f"and {len(changes) - MOST_SHOWN} more")
-        raise UserError(
+        raise FrozenOtherwise(
             f"The run '{path.stem}' was frozen with other values:\n  "
             + "\n  ".join(shown)
             + "\nGive this run a new name (--name, or NAME= for make), or replace the frozen"
-            " run (--refreeze, or REFREEZE=1). Nothing was changed." + advice
+            " run (--refreeze, or REFREEZE=1). Nothing was changed." + advice,
+            changes,
         )
     return not changes
 

@@ -47,9 +47,9 @@ def read_header(path: Path) -> dict[str, Any] | None:
 
 
 def read_store(
-    path: Path, names: Sequence[str] | None = None, missing_ok: bool = True
+    path: Path, names: Sequence[str] | None = None, missing_ok: bool = False
 ) -> list[dict[str, Any]]:
-    """The rows, with all their columns or only `names`. One that the store lacks is an error."""
+    """The rows, with all their columns or only `names`, each of which the store must have."""
     with h5py.File(path, "r", locking=False) as store:
         rows: list[dict[str, Any]] = [{} for _ in range(store.attrs["rows"])]
         lacking = [f"'{name}'" for name in names or () if name not in store["columns"]]

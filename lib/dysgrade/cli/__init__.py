@@ -11,13 +11,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from dysgrade.cli import assess, check, fetch, init, models, run, split
-from dysgrade.cli.finished import clean, diff, paper, verify
+from dysgrade.cli.finished import clean, diff, export, paper, verify
 from dysgrade.errors import UserError
 
-COMMANDS = {
-    module.__name__.rpartition(".")[2]: module
-    for module in (run, check, init, split, assess, paper, diff, verify, fetch, models, clean)
-}
+_MODULES = (run, check, init, split, assess, export, paper, diff, verify, fetch, models, clean)
+COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 INTERRUPT_AGAIN_S = 0.5
 
 

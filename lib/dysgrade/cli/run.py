@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 
 from dysgrade.cli.options import add_study_options, add_work_options, requests
-from dysgrade.features.encoders.devices import using_device
 
 SUMMARY = "run a study, from recordings to the paper"
 
@@ -15,12 +14,8 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> None:
-    from dysgrade.cli.running import DEFAULT_STAGES, build_paper, run_study
+    from dysgrade.cli.running import DEFAULT_STAGES, run_all
 
-    asked = [options.stage] if options.stage else DEFAULT_STAGES
-    if numbers := [number for number in asked if number != 9]:
-        for request in requests(options, needs_labels=max(numbers) > 5):
-            with using_device(options.device):
-                run_study(request, numbers)
-    if 9 in asked:
-        build_paper(options.out, force=options.stage == 9)
+    stages = [options.stage] if options.stage else DEFAULT_STAGES
+    asked = [] if options.stage == 9 else requests(options, needs_labels=max(stages) > 5)
+    run_all(asked, stages, options.out, options.device)

@@ -2,15 +2,20 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cache
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
 from dysgrade.archive.keys import STAGES
+from dysgrade.features.encoders.devices import using_device
+from dysgrade.pipeline.exporting import remember_study
 from dysgrade.pipeline.inputs import manifest_step
 from dysgrade.pipeline.run import Request
 from dysgrade.pipeline.start.opening import open_run
+from dysgrade.pipeline.verifying.replacing import judging
+from dysgrade.pipeline.verifying.verdict import Verdict
 
 DEFAULT_STAGES = (1, 2, 3, 4, 5, 6, 8, 9)  # the network runs only when asked for
 HEARING_STAGES = {1, 2, 3, 4, 7}  # the others need no recording
@@ -26,9 +31,22 @@ def stage(number: int) -> ModuleType:
     return script
 
 
+def run_all(requests: Sequence[Request], stages: Sequence[int], out: Path, device: str) -> None:
+    """These stages of each study, the paper, then the verdict on any results that were replaced."""
+    verdicts: list[Verdict] = []
+    for request in requests:
+        with using_device(device), judging(request, verdicts) if 6 in stages else nullcontext():
+            run_study(request, [number for number in stages if number != 9])
+    if 9 in stages:
+        build_paper(out, force=len(stages) == 1)
+    if verdicts:
+        print("Against the results that were replaced:", *verdicts, sep="\n")
+
+
 def run_study(request: Request, numbers: Sequence[int]) -> None:
     """Stages 1 to 8. The paper belongs to no one run: see `build_paper`."""
     with open_run(request, reads_corpus=not HEARING_STAGES.isdisjoint(numbers)) as run:
+        remember_study(run)
         if 1 not in numbers:
             manifest_step(run).require()
         for number in numbers:

@@ -7,6 +7,7 @@ from dysgrade.models.aaf_lite.fusion import Fusion
 from dysgrade.models.aaf_lite.session import SessionFixed, SessionNested
 from dysgrade.models.baselines import CorpusFeatures, Majority, TwoRidge
 from dysgrade.models.dysgrade.method import Dysgrade
+from dysgrade.models.extra import DysgradeWithExtra, ExtraAlone
 from dysgrade.models.hyb_dysnet.method import HybDysNet
 from dysgrade.models.method import Method
 from dysgrade.studies.settings import Study
@@ -19,14 +20,16 @@ METHODS: dict[str, type[Method]] = {
 
 
 def methods_of(study: Study) -> list[type[Method]]:
-    """The majority baseline, then the study's models."""
+    """The majority baseline, the study's models, then those of its extra features."""
     for setting, names in (("models", study.models), ("headline", [study.headline])):
         if unknown := [name for name in names if name not in METHODS]:
             raise UserError(
                 f"Setting '{setting}': '{unknown[0]}' is not one of {', '.join(METHODS)}."
             )
-    methods = [METHODS[name] for name in dict.fromkeys([Majority.entry.name, *study.models])]
+    methods: list[type[Method]] = [Majority, *(METHODS[name] for name in study.models)]
+    if study.extra_features:
+        methods += [ExtraAlone, *[DysgradeWithExtra] * (Dysgrade in methods)]
     for method in methods:
         if not issubclass(KINDS[study.speech], method.grades):
             raise UserError(f"Setting 'models': {method.entry.name} cannot grade {study.speech}.")
-    return methods
+    return list(dict.fromkeys(methods))

@@ -7,17 +7,15 @@ import pandas as pd
 
 from dysgrade.archive import guard
 from dysgrade.archive.files import read_csv, read_json
-from dysgrade.errors import UserError, some
-from dysgrade.evaluation.index import prediction_files
+from dysgrade.errors import some
 from dysgrade.evaluation.intervals import paired_difference
 from dysgrade.evaluation.metrics import score_table
-
-METRICS = ("accuracy", "macro_f1", "auroc", "pearson")
+from dysgrade.pipeline.finished import HEADLINE_METRICS, all_prediction_files, frozen_run
 
 
 def compare_runs(out: Path, a: str, b: str) -> Iterator[str]:
     """Lines on how run `b` differs from run `a`, in settings, speakers and results."""
-    first, second = (_frozen(out, name) for name in (a, b))
+    first, second = (frozen_run(out, name) for name in (a, b))
     for section in ("settings", "model_revisions", guard.EXTRA):
         if section not in first and section not in second:
             continue
@@ -37,19 +35,8 @@ def _changed(first: dict[str, str], second: dict[str, str]) -> str:
     return some(sorted({speaker for speaker, _ in first.items() ^ second.items()})) or "none"
 
 
-def _frozen(out: Path, name: str) -> dict:
-    frozen = guard.read_frozen(out / "frozen" / f"{name}.json")
-    if frozen is None:
-        runs = some(sorted(path.stem for path in out.glob("frozen/*.json")), 20)
-        raise UserError(
-            f"There is no run '{name}' in {out.absolute()}. Its runs: {runs or 'none'}."
-        )
-    return frozen
-
-
 def _tables(run: Path) -> dict[str, Path]:
-    folders = (run, run / "network", run / "audit")
-    return {entry.name: path for own in folders for entry, path in prediction_files(own).items()}
+    return {entry.name: path for entry, path in all_prediction_files(run).items()}
 
 
 def _compare_results(a: Path, b: Path, seed: int) -> Iterator[str]:
@@ -78,7 +65,7 @@ def _compare_model(name: str, a: pd.DataFrame, b: pd.DataFrame, seed: int) -> It
         first, second = a[a.level == level], b[b.level == level]
         before, after = score_table(first), score_table(second)
         yield f"  {name}, per {level}"
-        for metric in METRICS:
+        for metric in HEADLINE_METRICS:
             if before[metric] is None or after[metric] is None:
                 continue
             paired = paired_difference(second, first, metric, seed)

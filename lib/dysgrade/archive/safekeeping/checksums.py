@@ -5,6 +5,7 @@ from pathlib import Path
 from dysgrade.archive.files import digest_of, read_json, write_json
 from dysgrade.archive.safekeeping.ownership import own_results, steps_in
 from dysgrade.archive.stores import read_header
+from dysgrade.errors import UserError
 
 CHECKSUMS = "checksums.json"
 # A rerun at another commit changes the first, and stage 9 derives the second from the others.
@@ -24,7 +25,12 @@ def record_checksums(results: Path, stores: Path) -> None:
 
 def listed_files(results: Path) -> dict[str, str]:
     """The digests by name. A run of an older version has none."""
-    return dict(read_json(results / CHECKSUMS)) if (results / CHECKSUMS).is_file() else {}
+    try:
+        return dict(read_json(results / CHECKSUMS))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (ValueError, TypeError):
+        raise UserError(f"{results / CHECKSUMS} is damaged. Restore it, or run stage 8.") from None
 
 
 def changed_files(results: Path) -> list[str]:

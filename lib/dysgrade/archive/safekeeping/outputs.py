@@ -49,12 +49,12 @@ def private_outputs(out: Path, names: Sequence[str]) -> Iterator[Path]:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def check_outputs(out: Path, names: Sequence[str]) -> None:
+def check_outputs(out: Path, names: Sequence[str], option: str = "--out") -> None:
     """Refuse a folder in which `private_outputs` would replace a file of the user's."""
     if out.exists() and not out.is_dir():
-        raise UserError(f"{out} is a file. Give --out a folder.")
+        raise UserError(f"{out} is a file. Give {option} a folder.")
     with FileLock(out / LOCK) if (out / LOCK).exists() else nullcontext():
-        _refuse_foreign(out, names)
+        _refuse_foreign(out, names, option)
 
 
 def foreign_files(out: Path, names: Sequence[str]) -> list[str]:
@@ -74,11 +74,11 @@ def _ledger(out: Path) -> list[str]:
     )
 
 
-def _refuse_foreign(out: Path, names: Sequence[str]) -> None:
+def _refuse_foreign(out: Path, names: Sequence[str], option: str = "--out") -> None:
     if foreign := foreign_files(out, names):
         raise UserError(
             f"{out} holds {some(foreign)}, which dysgrade did not write or which changed since. "
-            "Move that away, or give another --out."
+            f"Move that away, or give another {option}."
         )
 
 

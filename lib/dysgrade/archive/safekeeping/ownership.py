@@ -36,7 +36,7 @@ def check_results(results: Path, stores: Path, is_frozen: bool) -> None:
         raise UserError(f"{results} is a file. Give this run another --name.")
     if holds_a_run(results) or (is_frozen and steps_in(stores)):
         return
-    if found := _recognised(results) if is_frozen else _files(results):
+    if found := recognised_results(results) if is_frozen else _files(results):
         raise UserError(
             f"{results} holds {some(found)}, which dysgrade did not write. Give this run another "
             "--name, or move that folder away. Nothing was changed."
@@ -62,7 +62,7 @@ def own_results(results: Path, stores: Path) -> list[Path]:
     listed = {name for names in steps_in(stores).values() for name in names}
     # The audit needs every model's step, so after it a look-alike that none lists is the user's.
     all_listed = STAGE_6_NAMES if any(stores.glob("08_*.h5")) else ()
-    recognised = {name for name in _recognised(results) if not name.startswith(all_listed)}
+    recognised = {name for name in recognised_results(results) if not name.startswith(all_listed)}
     names = [name for name in _files(results) if name in listed or name in recognised]
     return [results / name for name in sorted(names, key=lambda name: name == "corpus.json")]
 
@@ -97,7 +97,7 @@ def remove_empty_parents(path: Path, up_to: Path) -> None:
         folder.rmdir()
 
 
-def _recognised(results: Path) -> list[str]:
+def recognised_results(results: Path) -> list[str]:
     """The files that a run wrote, going by the folder alone."""
     paths = {path for own in ("", "audit", "network") for path in _models_files(results / own)}
     return [n for n in _files(results) if RESULT_NAMES.fullmatch(n) or results / n in paths]
