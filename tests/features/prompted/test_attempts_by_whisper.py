@@ -11,6 +11,7 @@ import transformers
 
 from dysgrade.audio.clip import SAMPLE_RATE, Clip
 from dysgrade.features.encoders.wav2vec2 import standardise
+from dysgrade.features.outcome import Outcome
 from dysgrade.features.prompted.attempts.by_whisper.decoding import Decoding
 from dysgrade.features.prompted.attempts.by_whisper.language import (
     HEARD_COLUMNS,
@@ -104,6 +105,15 @@ def test_words_that_whisper_drops_from_unclear_or_slow_speech_were_attempted(
 ):
     part = "Der Junge läuft hinunter", certainty, seconds
     assert heard_as(monkeypatch, "Der Junge läuft hinunter zum See", part).abandoned == abandoned
+
+
+def test_a_piece_for_which_whisper_writes_nothing_may_hold_the_rest(monkeypatch):
+    prompt, opening = (
+        "Der Junge läuft hinunter zum kalten Bergsee",
+        ("Der Junge läuft hinunter", 0.9, 1.6),
+    )
+    assert heard_as(monkeypatch, prompt, opening).abandoned
+    assert heard_as(monkeypatch, prompt, opening, ("", 0, 0.6)).outcome == Outcome()
 
 
 @pytest.mark.parametrize(("fit", "reason"), [(0.1, OTHER_SPEECH), (0.7, "")])

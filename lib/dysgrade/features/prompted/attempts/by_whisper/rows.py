@@ -17,6 +17,7 @@ from dysgrade.features.prompted.attempts.records import Attempt
 
 CLIPS_AT_ONCE = 32
 MARGIN_FRAMES = PAUSE_FRAMES // 2
+UNWRITTEN_FRAMES = 25  # so much sound may hold the words that seem to be missing
 # Where the prompt fits so well, an unlike transcript is in another script or spelling.
 FITS_AFTER_ALL = 0.5
 
@@ -67,7 +68,17 @@ def _stretches(clip: Clip) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 def _attempt(clip: Clip, prompt: str, heard: Sequence[Heard]) -> Attempt:
     if not heard:
         return find_attempt(clip, prompt)
-    frames = len(mel_frames(clip.audio))
-    found = find_attempt(clip, prompt, *as_posteriors(heard, prompt, frames))
+    sound = sounding(mel_frames(clip.audio))
+    found = find_attempt(clip, prompt, *as_posteriors(heard, prompt, len(sound)))
+    if found.attempted and _unwritten(clip, found, sound, heard) >= UNWRITTEN_FRAMES:
+        found = replace(found, attempted=prompt, perhaps_attempted="", fluent=False)
     fits = clip.known["recogniser"]["prompt_fit"] >= FITS_AFTER_ALL
     return replace(found, fluent=found.fluent and not fits)
+
+
+def _unwritten(clip: Clip, found: Attempt, sound: np.ndarray, heard: Sequence[Heard]) -> int:
+    """The attempt's frames of sound for which Whisper wrote nothing."""
+    speech = clip.known["speech"]
+    start, end = max(found.start, speech["tight_start"]), min(found.end, speech["tight_end"])
+    frames = set(start // FRAME_HOP + np.flatnonzero(sound[start // FRAME_HOP : end // FRAME_HOP]))
+    return len(frames.difference(*(piece.frames for piece in heard if piece.words)))
