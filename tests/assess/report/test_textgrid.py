@@ -22,7 +22,7 @@ def read_by_praat(text, folder, tier):
 
 def test_letters_last_until_the_next_symbol(tmp_path):
     frames = np.array([(0, 1), (5, 6), (10, 12), (20, 25)])
-    row = {"prompt": "ДА I", "letter_frames": frames, "letter_scores": np.array([1, 1, 1, 0])}
+    row = {"prompt": "ДА I", "letter_frames": frames, "letter_scores": np.zeros(4)}
     heard = hear("Да, I", "ru", "ДА I", None, row, None)
     text = textgrid(word_tiers(heard, scored_words(heard, 0.5), 0.5), 10, 2)
     assert read_by_praat(text, tmp_path, 3)[-2] == (10.9, 11, "I")

@@ -74,7 +74,10 @@ class Prompts(Kind[PromptedSpeech]):
 
     def notes(self, model: Model, takes: Sequence[Take]) -> Iterator[str]:
         if abandoned := sum(take.outcome.abandoned for take in takes):
-            yield f"The worst finished take stands in for each unfinished one ({abandoned})."
+            yield (
+                f"Unfinished takes ({abandoned}) count as no better than the worst finished one, "
+                "so the score may be too low."
+            )
         shortness = np.median(_shortness(model, takes))
         if max(shortness, 1 / shortness) > OTHER_LENGTH:
             yield (
