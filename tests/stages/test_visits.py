@@ -6,7 +6,6 @@ import soundfile
 
 from dysgrade.archive.files import read_csv, read_json
 from dysgrade.cli import main
-from dysgrade.evaluation.summary import score_levels
 from tiny_study import RATE, _vowel, write_tiny_study
 
 VISITS = ("pre", "post")  # not in the order of the alphabet
@@ -32,7 +31,7 @@ def test_voices_that_roughen_are_followed_from_visit_to_visit(tmp_path, capsys):
         return pd.concat([later.assign(visit="post")[:5], rows.assign(visit="pre")])
 
     edit(tmp_path, with_later)
-    assert not any(run(tmp_path, f"--stage={stage}") for stage in (1, 2, 3, 4, 5, 6, 8))
+    assert run(tmp_path) == 0
     results, expected = tmp_path / "results/tiny", [[f"S{n}", v] for n in range(6) for v in VISITS]
     speakers = read_csv(results / "speakers.csv")
     assert speakers[["speaker", "visit"]].to_numpy().tolist() == expected[:-1]
@@ -43,7 +42,7 @@ def test_voices_that_roughen_are_followed_from_visit_to_visit(tmp_path, capsys):
         assert len(table[["speaker", "visit"]].drop_duplicates()) == 11
     corpus = read_json(results / "corpus.json")
     assert (corpus["speakers"], corpus["visits"]) == (6, 11)
-    ours = score_levels(read_csv(results / "predictions/dysgrade.csv"), corpus)["speaker"]
+    ours = read_json(results / "summary.json")["models"]["dysgrade"]["speaker"]
     assert (ours["n"], ours["speakers"], ours["change"]["pairs"]) == (11, 6, 5)
     assert ours["change"]["same_direction"] == 1
     assert "moves with the label in 100% of the 5" in capsys.readouterr().out
