@@ -12,7 +12,8 @@ VISITS = ("pre", "post")  # not in the order of the alphabet
 
 
 def run(folder, *options):
-    return main(["run", str(folder / "tiny.toml"), "--out", str(folder), "--workers=1", *options])
+    options += ("--workers=1", "--set", "degraded={copies_per_speaker=0,stress_speakers=0}")
+    return main(["run", str(folder / "tiny.toml"), "--out", str(folder), *options])
 
 
 def edit(folder, change):

@@ -49,8 +49,10 @@ def _faults(audit: Mapping[str, Any]) -> Iterator[str]:
 
 def _models(audit: Mapping[str, Any], worded: Mapping[str, Entry]) -> Iterator[str]:
     for name, test in audit["permutation_tests"].items():
-        fair = name in worded and worded[name].role == "baseline"
-        subject = f"{worded[name].phrase.capitalize()}, a fair baseline," if fair else name
+        subject = name
+        if entry := worded.get(name):
+            fair = f"{entry.phrase.capitalize()}, a fair baseline,"
+            subject = fair if entry.role == "baseline" else f"The model of {entry.phrase}"
         if test["untestable"]:
             yield f"{subject} {UNTESTABLE} against chance ({test['untestable']})."
             continue

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dysgrade.archive.files import as_written
 from dysgrade.archive.parallel import Workers, run_jobs
 from dysgrade.evaluation import audit
 from dysgrade.evaluation.confounds import CONFOUNDS, SITE
@@ -55,10 +56,8 @@ def audit_models(
         if method.entry in predictions and method.procedure is not Method.procedure:
             tests[method.entry.name] = _permutation_test(method(data), study, data.cohort, folding)
     strong = [each for each in predictors if not weak[each.entry.name]]
-    compared = {
-        **predictions,
-        **{e.entry: files[p] for e in strong if (p := f"predictions/{e.entry.name}.csv") in files},
-    }
+    paths = {each.entry: f"predictions/{each.entry.name}.csv" for each in strong}
+    compared = {**predictions, **{e: as_written(files[p]) for e, p in paths.items() if p in files}}
     by_name = {entry.name: _level(table, "speaker") for entry, table in compared.items()}
     headline = by_name.get(study.headline, by_name[Majority.entry.name])
     report: dict[str, Any] = {
