@@ -18,7 +18,7 @@ RESULT_NAMES = re.compile(
     r"""(audit|corpus|front_end|model|provenance|recogniser|reference|summary|network/status)\.json
     |checksums\.json
     |(exclusions|folds|prompt_curve|recogniser|recordings|reference|speakers|speech)\.csv
-    |(attempts|submission|network/curves|network/gates)\.csv
+    |(attempts|ranges|submission|network/curves|network/gates)\.csv
     """,
     re.VERBOSE,
 )

@@ -55,7 +55,7 @@ class Regression:
     @cached_property
     def blocks(self) -> dict[str, slice]:
         """Where each block lies, and each "block:group"."""
-        found = {}
+        found: dict[str, slice] = {}
         for mark in ".:":
             names = [column.partition(mark)[0] for column in self.features.columns]
             starts = {name: index for index, name in reversed(list(enumerate(names)))}

@@ -83,7 +83,7 @@ def stress_test(
             scores = grader.score(pd.DataFrame([clean.loc[speaker], degraded.loc[speaker]]))
             shifts.append(scores[1] - scores[0])
             changed.append(np.ptp(grader.decide(scores)) > 0)
-        shift, size = np.mean(shifts), np.mean(np.abs(shifts))
+        shift, size = float(np.mean(shifts)), float(np.mean(np.abs(shifts)))
         found.append(
             Moved(
                 condition=name,
@@ -91,7 +91,7 @@ def stress_test(
                 speakers=len(speakers),
                 shift=shift,
                 size=size,
-                grades_changed=np.mean(changed),
+                grades_changed=float(np.mean(changed)),
                 strain=max(size, 2 * abs(shift)) / max(error, 1e-9),
             )
         )
