@@ -21,7 +21,7 @@ ASSESSED = pd.read_csv(RELEASED / "assessed.csv", index_col="speaker")
 def folder(tmp_path):
     """The released run, beside its study and corpus."""
     shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
-    write_tiny_study(tmp_path)
+    write_tiny_study(tmp_path, copies=True)
     return tmp_path
 
 

@@ -14,10 +14,11 @@ labels.classes = ["healthy", "impaired"]
 folds = { scheme = "k-fold", k = 3, repeats = 1 }
 audit.permutations = 19
 """
+NO_COPIES = "degraded = { copies_per_speaker = 0, stress_speakers = 0 }\n"
 
 
-def write_tiny_study(folder):
-    """Writes tiny.toml and its corpus, and gives the study's path."""
+def write_tiny_study(folder, copies=False):
+    """Writes tiny.toml and its corpus, and gives the study's path. Copies take most of a run."""
     (corpus := folder / "corpus").mkdir(parents=True)
     rows = ["path,speaker,task,label,score,age,sex"]
     for n in range(6):
@@ -26,7 +27,7 @@ def write_tiny_study(folder):
         rows.append(f"S{n}.wav,S{n},a,{label},{1.5 * n},{50 + 5 * (n % 3)},{'fm'[n % 2]}")
     (corpus / "manifest.csv").write_text("\n".join(rows) + "\n")
     (corpus / "GENERATED.json").write_text("{}\n")
-    (folder / "tiny.toml").write_text(STUDY)
+    (folder / "tiny.toml").write_text(STUDY + NO_COPIES * (not copies))
     return folder / "tiny.toml"
 
 
