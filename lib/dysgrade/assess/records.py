@@ -30,8 +30,9 @@ class Word:
     word: str
     start: float  # seconds into the recording; NaN where it was not placed
     end: float
-    score: float
+    score: float  # from 0 to 10; NaN where it was not attempted
     marked: bool  # as poorly said
+    phones: tuple[tuple[str, float], ...] = ()  # in English, each with its fault from 0 to 1
 
 
 @dataclass(frozen=True, eq=False)

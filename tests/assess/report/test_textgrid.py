@@ -24,7 +24,7 @@ def test_letters_last_until_the_next_symbol(tmp_path):
     frames = np.array([(0, 1), (5, 6), (10, 12), (20, 25)])
     row = {"prompt": "ДА I", "letter_frames": frames, "letter_scores": np.zeros(4)}
     heard = hear("Да, I", "ru", "ДА I", None, row, None)
-    text = textgrid(word_tiers(heard, scored_words(heard, 0.5), 0.5), 10, 2)
+    text = textgrid(word_tiers(heard, scored_words(heard, 0.5, "ru"), 0.5), 10, 2)
     assert read_by_praat(text, tmp_path, 3)[-2] == (10.9, 11, "I")
     words = [(10, 10.5, ""), (10.5, 10.7, "ДА"), (10.7, 10.9, ""), (10.9, 11, "I"), (11, 12, "")]
     assert read_by_praat(text, tmp_path, 1) == words

@@ -87,7 +87,7 @@ def test_words_that_were_never_attempted_have_no_score_and_cost_the_others_nothi
         ctc = ctc_row("THE CAT") if "ctc" in recognisers else None
         fits = [0.9, 0.9, 0, 0][: len(text.split())]
         whisper = whisper_row(*fits) if "whisper" in recognisers else None
-        return scored_words(hear(text, "en", text.upper(), attempted, ctc, whisper), 0)
+        return scored_words(hear(text, "en", text.upper(), attempted, ctc, whisper), 0, "en")
 
     stopped, whole = words("the cat sat down", "THE CAT"), words("the cat", None)
     assert [word.score for word in stopped[:2]] == [word.score for word in whole]

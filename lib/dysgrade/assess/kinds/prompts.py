@@ -90,7 +90,7 @@ class Prompts(Kind[PromptedSpeech]):
         table = self.speech.recording_measures(table_of(takes), read)
         measures = [dict(zip(table.columns, values, strict=True)) for values in table.to_numpy()]
         texts, tried = [t.recording.text for t in takes], [t.outcome.attempted for t in takes]
-        takes = list(map(_with_words, takes, heard_words(self.speech, texts, tried, read)))
+        takes = list(map(self._with_words, takes, heard_words(self.speech, texts, tried, read)))
         return list(map(self._with_transcript, takes, measures, self._recognised(len(takes), read)))
 
     def _recognised(self, count: int, read: Reader) -> list[Row]:
@@ -111,11 +111,10 @@ class Prompts(Kind[PromptedSpeech]):
         take = replace(take, measures=measures, transcript=transcript, voiced=voiced)
         return replace(take, flags=(*take.flags, *_doubts(take, transcript, len(prompt))))
 
-
-def _with_words(take: Take, heard: Sequence[Heard]) -> Take:
-    words = scored_words(heard, take.speech_start_s)
-    tiers = {**take.tiers, **word_tiers(heard, words, take.speech_start_s)}
-    return replace(take, words=words, tiers=tiers)
+    def _with_words(self, take: Take, heard: Sequence[Heard]) -> Take:
+        words = scored_words(heard, take.speech_start_s, self.speech.study.language)
+        tiers = {**take.tiers, **word_tiers(heard, words, take.speech_start_s)}
+        return replace(take, words=words, tiers=tiers)
 
 
 def _doubts(take: Take, transcript: Transcript, letters: int) -> Iterator[str]:
