@@ -13,6 +13,7 @@ at least ten times. The exit status is 1 if either misses any part.
 
 import sys
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -36,11 +37,14 @@ def both_ways(rated):
     return ours, theirs
 
 
-def cells(words):
-    """A row for each speaker's sound."""
+def cells(words, apart=False):
+    """A row for each speaker's sound. If `apart`, each side has every second sentence."""
     rows = []
     for speaker, rated in words.groupby("speaker"):
         ours, theirs = both_ways(rated)
+        if apart:
+            odd = pd.factorize(rated.recording)[0] % 2 == 1
+            ours, theirs = list(compress(ours, odd)), list(compress(theirs, ~odd))
         experts = {each.sound: each.fault for each in sounds_of(theirs)}
         usual = [np.mean([f for word in way for _, f in word.phones]) for way in (ours, theirs)]
         rows += [
@@ -80,6 +84,9 @@ def main():
     for level, table in cells(words[words.held_out]).groupby("level"):
         print(level)
         met.append(check(table))
+    for level, table in cells(words[words.held_out], apart=True).groupby("level"):
+        print(f"{level}, against the experts' marks on other sentences (no criterion)")
+        check(table)
     return not all(met)
 
 
