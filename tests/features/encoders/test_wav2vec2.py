@@ -4,6 +4,7 @@ import torch
 import transformers
 
 from dysgrade.errors import UserError
+from dysgrade.features.encoders.states import pooled
 from dysgrade.features.encoders.wav2vec2 import load_encoder, standardise
 from tiny_encoder import LAYER_NORM, save_tiny_checkpoint
 
@@ -46,3 +47,12 @@ def test_damaged_weights_are_a_clear_error(tmp_path):
     weights.write_bytes(weights.read_bytes()[:1000])
     with pytest.raises(UserError, match="not a usable speech checkpoint"):
         load_encoder(tmp_path, CPU)
+
+
+def test_the_statistics_of_pieces_pool_to_those_of_the_whole():
+    def statistics(states):
+        return np.hstack([states.mean(1), states.std(1)])
+
+    states = np.random.default_rng(0).normal(size=(3, 50, 4)).cumsum(axis=1)
+    found = pooled([statistics(states[:, :12]), statistics(states[:, 12:])], [12, 38])
+    np.testing.assert_allclose(found, statistics(states), rtol=1e-5)

@@ -3,6 +3,7 @@ import pytest
 
 from dysgrade.audio.clip import Clip
 from dysgrade.features.prompted.timing import timing
+from dysgrade.features.recognisers import alignment
 from dysgrade.features.recognisers.ctc import (
     WORST_NLL_PER_LETTER,
     Alphabet,
@@ -123,3 +124,18 @@ def test_every_row_has_the_declared_columns():
 def test_timing():
     row = timing("go on", {"tight_start": 8000, "tight_end": 40_000, "pauses": 1, "pause_s": 0.4})
     assert (row["speaking_rate"], row["articulation_rate"], row["pause_share"]) == (2, 2.5, 0.2)
+
+
+def test_a_passage_in_stretches_scores_as_it_does_whole(monkeypatch):
+    rng = np.random.default_rng(0)
+    words = rng.choice(["THE", "NORTH", "WIND", "AND", "SUN", "WERE", "AGREED"], 150)
+    said = [letter if rng.random() < 0.9 else "Z" for letter in "|".join(words) + "|"]
+    frames = emitting("".join(letter + "_" * rng.integers(1, 4) for letter in said), 0.99)
+    whole = score(frames, " ".join(words), ALPHABET)
+    monkeypatch.setattr(alignment, "SHORTEST_STRETCH", 200)
+    assert len(alignment._cuts(frames, ALPHABET.spell(" ".join(words)), 0)) > 8
+    cut = score(frames, " ".join(words), ALPHABET)
+    assert cut["nll_char"] == pytest.approx(whole["nll_char"], rel=1e-3)
+    assert cut["posterior"] == pytest.approx(whole["posterior"])
+    heard = whole["letter_scores"] > 0.5
+    np.testing.assert_array_equal(cut["letter_frames"][heard], whole["letter_frames"][heard])

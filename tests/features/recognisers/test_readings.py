@@ -10,7 +10,7 @@ from torchaudio.functional import forced_align
 from dysgrade.features.encoders.checkpoints import Checkpoint
 from dysgrade.features.prompted.speech import PromptedSpeech
 from dysgrade.features.prompted.timing import timing_table
-from dysgrade.features.recognisers.best_reading import best_ways
+from dysgrade.features.recognisers.alignment import best_ways
 from dysgrade.features.recognisers.ctc import Alphabet, score
 from dysgrade.features.recognisers.prompts import readings, spoken_form
 from dysgrade.studies.loading import load_study

@@ -30,9 +30,16 @@ class OneDnnLinear(nn.Module):
 
 
 def use_onednn(module: nn.Module) -> None:
+    _replace_linears(module)
+    # The few weights that are left would keep the whole checkpoint's file mapped in memory.
+    for weight in module.parameters():
+        weight.data = weight.data.clone()
+
+
+def _replace_linears(module: nn.Module) -> None:
     for name, child in module.named_children():
         if not isinstance(child, nn.Linear):
-            use_onednn(child)
+            _replace_linears(child)
         elif child.in_features >= NARROWEST_FOR_ONEDNN:
             setattr(module, name, OneDnnLinear(child))
 

@@ -49,9 +49,14 @@ def encode(
     pad_to = window if getattr(encoder.config, "feat_extract_norm", "") == "group" else None
     head = encoder.head if prompted else None
 
+    def summaries(batch: Sequence[np.ndarray], length: int | None) -> list[Row]:
+        return [_summarise(layers, head, keep_frames) for layers in _states(encoder, batch, length)]
+
     def measure(batch: Sequence[int]) -> list[Row]:
-        states = _states(encoder, [waves[index] for index in batch], pad_to)
-        return [_summarise(layers, head, keep_frames) for layers in states]
+        own = [waves[index] for index in batch]
+        if all(len(wave) <= LONGEST_PIECE for wave in own):
+            return [_joined([part]) for part in summaries(own, pad_to)]
+        return [_joined([summaries([piece], None)[0] for piece in pieces(wave)]) for wave in own]
 
     lengths = [pad_to or len(wave) for wave in waves]
     return _in_batches(measure, lengths, BATCH_SAMPLES[device.type])
@@ -76,6 +81,15 @@ def pieces(wave: np.ndarray) -> list[np.ndarray]:
         smoothed = np.convolve(energy, np.ones(9), mode="valid")
         cuts.append(first + (int(smoothed.argmin()) + 4) * FRAME_HOP)
     return [wave[a : b + FRAME_WIDTH - FRAME_HOP] for a, b in pairwise([*cuts, len(wave)])]
+
+
+def pooled(statistics: Sequence[np.ndarray], frames: Sequence[int]) -> np.ndarray:
+    """Each layer's means and then deviations over several pieces, from those of each piece."""
+    means, deviations = np.split(np.array(statistics, float), 2, axis=-1)
+    shares = np.reshape(frames, (-1, 1, 1)) / sum(frames)
+    mean = (shares * means).sum(0)
+    deviation = np.sqrt((shares * (deviations**2 + (means - mean) ** 2)).sum(0))
+    return np.hstack([mean, deviation]).astype(np.float32)
 
 
 @lru_cache(maxsize=1)
@@ -120,16 +134,6 @@ def _states(
     encoder: Encoder | PlainEncoder, waves: Sequence[np.ndarray], pad_to: int | None
 ) -> list[list[Tensor]]:
     """For each recording, each layer's frames."""
-    if any(len(wave) > LONGEST_PIECE for wave in waves):
-        joined = []
-        for wave in waves:
-            # The states of a whole passage would fill a card.
-            parts = [
-                [layer.cpu() for layer in _states(encoder, [piece], None)[0]]
-                for piece in pieces(wave)
-            ]
-            joined.append([torch.cat(layer) for layer in zip(*parts, strict=True)])
-        return joined
     padded = [np.pad(wave, (0, max(0, (pad_to or FRAME_WIDTH) - len(wave)))) for wave in waves]
     layers, lengths = encoder([torch.from_numpy(wave).to(best_device()) for wave in padded])
     by_recording = zip(*(layer.split(lengths) for layer in layers), strict=True)
@@ -141,21 +145,28 @@ def _states(
 
 
 def _summarise(layers: Sequence[Tensor], head: torch.nn.Module | None, keep_frames: bool) -> Row:
+    """All that is kept of a piece. The states of a whole passage would take gigabytes."""
     states = torch.stack(list(layers)).float()
     mean = states.mean(1)
     deviation = (states - mean[:, None]).square_().mean(1).sqrt()
-    statistics = torch.cat([mean, deviation], dim=1).cpu().numpy()
-    third = max(1, len(layers) // 3)
-    row: Row = {
+    row: Row = {"statistics": torch.cat([mean, deviation], dim=1).cpu().numpy()}
+    row["count"] = states.shape[1]
+    if head is not None:
+        row["log_posteriors"] = head(layers[-1]).float().log_softmax(-1).cpu().numpy()
+    if keep_frames:
+        row["frames"] = layers[len(layers) // 2 - 1].half().cpu().numpy()
+    return row
+
+
+def _joined(parts: Sequence[Row]) -> Row:
+    statistics = pooled([part["statistics"] for part in parts], [part["count"] for part in parts])
+    third = max(1, len(statistics) // 3)
+    by_frame = [name for name in ("log_posteriors", "frames") if name in parts[0]]
+    return {
         "early": statistics[:third].mean(0),
         "middle": statistics[third : 2 * third].mean(0),
         "late": statistics[-third:].mean(0),
         "all": statistics.mean(0),
-        "last": statistics[-1, : mean.shape[1]].copy(),
+        "last": statistics[-1, : statistics.shape[1] // 2].copy(),
+        **{name: np.concatenate([part[name] for part in parts]) for name in by_frame},
     }
-    if head is not None:
-        logits = head(layers[-1].to(best_device()))
-        row["log_posteriors"] = logits.float().log_softmax(-1).cpu().numpy()
-    if keep_frames:
-        row["frames"] = layers[len(layers) // 2 - 1].half().cpu().numpy()
-    return row

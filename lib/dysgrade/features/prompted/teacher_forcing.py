@@ -10,11 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
 from dysgrade.features.encoders.devices import best_device
-from dysgrade.features.encoders.states import FRAME_HOP, LONGEST_PIECE, _in_batches, pieces
+from dysgrade.features.encoders.states import FRAME_HOP, LONGEST_PIECE, _in_batches, pieces, pooled
 from dysgrade.features.encoders.wav2vec2 import standardise
 from dysgrade.features.encoders.whisper import Whisper, loaded_whisper
 from dysgrade.features.prompted.attempts.pieces import mel_frames, pieces_of, sounding
@@ -53,7 +52,8 @@ class Piece:
 class Forced:
     """What a piece gives, with a value or a row for each of its tokens."""
 
-    states: Tensor  # (layers, frames, width)
+    statistics: np.ndarray  # each layer's means and then deviations
+    frames: int
     log_probabilities: np.ndarray
     top: np.ndarray
     beaten: np.ndarray  # by its rival
@@ -149,8 +149,11 @@ class _Forcing:
                 looks[index][:, rows[index], : piece.frames].float(),
                 predicted[index][0, languages].softmax(-1),
             )
-            speech = states[index][:, : piece.frames].cpu()
-            found.append(Forced(speech, *(value.cpu().numpy() for value in values)))
+            speech = states[index][:, : piece.frames].cpu().float().contiguous()
+            statistics = torch.cat([speech.mean(1), speech.std(1, correction=0)], dim=1).numpy()
+            found.append(
+                Forced(statistics, piece.frames, *(value.cpu().numpy() for value in values))
+            )
         return found
 
     def in_pieces(self, passage: Piece, words: Sequence[int]) -> list[Forced]:
@@ -190,21 +193,20 @@ def _language(found: Sequence[Forced], vocabulary: Vocabulary, asked: str) -> Ro
 
 
 def _summarise(found: Sequence[Forced], words: Sequence[int], wave: np.ndarray) -> Row:
-    states = torch.cat([each.states for each in found], dim=1).float()
-    statistics = torch.cat([states.mean(1), states.std(1, correction=0)], dim=1)
+    statistics = pooled([each.statistics for each in found], [each.frames for each in found])
     spans, offset = [np.zeros((0, 2), int)], 0
     for each in found:
         if len(each.top):
             edges = offset + token_edges(affinities(each.looks))
             spans.append(np.column_stack([edges[:-1], edges[1:]]))
-        offset += each.states.shape[1]
+        offset += each.frames
     unheard = len(words) - sum(len(each.top) for each in found)
 
     def joined(parts: list[np.ndarray], filler: float) -> np.ndarray:
         return np.pad(np.concatenate(parts), (0, unheard), constant_values=filler)
 
     return {
-        "upper": statistics.mean(0).numpy(),
+        "upper": torch.from_numpy(statistics).mean(0).numpy(),
         "token_words": np.array(words, int),
         "token_logs": joined([each.log_probabilities for each in found], UNHEARD_NATS),
         "token_top": joined([each.top for each in found], False),

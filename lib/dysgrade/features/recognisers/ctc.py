@@ -9,12 +9,10 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-import torch
 from rapidfuzz.distance import Levenshtein
-from torchaudio.functional import forced_align, merge_tokens
 
 from dysgrade.audio.clip import Clip, Row
-from dysgrade.features.recognisers.best_reading import best_ways
+from dysgrade.features.recognisers.alignment import aligned, best_ways
 from dysgrade.features.recognisers.columns import RECOGNISER_MEASURES
 from dysgrade.features.recognisers.prompts import readings, sounds_alike
 from dysgrade.features.recognisers.recognition import score_clips
@@ -105,17 +103,9 @@ def score(
     letters = prompt.replace(" ", DELIMITER) + DELIMITER * closing_delimiter
     if not prompt or not alphabet.can_spell(letters):
         return _unscored("the recogniser cannot spell the prompt")
-    target = torch.tensor([[alphabet.ids[letter] for letter in letters]])
-    emissions, frames = torch.tensor(log_posteriors), len(log_posteriors)
-    loss = torch.nn.CTCLoss(alphabet.blank, reduction="sum")
-    nll = loss(emissions[:, None], target, (frames,), (len(letters),)).item()
-
-    letter_scores, letter_frames = np.zeros(len(prompt)), np.zeros((len(prompt), 2), dtype=int)
-    if np.isfinite(nll):
-        path, scores = forced_align(emissions[None], target, blank=alphabet.blank)
-        spans = merge_tokens(path[0], scores[0].exp(), alphabet.blank)[: len(prompt)]
-        letter_scores = np.array([span.score for span in spans])
-        letter_frames = np.array([(span.start, span.end) for span in spans])
+    target, frames = [alphabet.ids[letter] for letter in letters], len(log_posteriors)
+    nll, scores, spans = aligned(log_posteriors, target, alphabet.blank)
+    letter_scores, letter_frames = scores[: len(prompt)], spans[: len(prompt)]
     if undefined_as_zero:
         nll = nll if np.isfinite(nll) else 0.0
     else:

@@ -1,8 +1,53 @@
-"""The reading of a prompt that fits a CTC recogniser's posteriors best."""
+"""Paths through a CTC recogniser's posteriors: a prompt's best reading, and its letters' places."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
+import torch
+from rapidfuzz.distance import Levenshtein
+from torchaudio.functional import forced_align, merge_tokens
+
+SHORTEST_STRETCH = 3000  # frames: a minute
+ANCHOR_TOKENS = 6
+
+
+def aligned(
+    log_posteriors: np.ndarray, target: Sequence[int], blank: int
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """The target's negative log-likelihood, and each token's mean posterior and frames.
+
+    Without a possible path, they are infinity and zeros.
+    """
+    nll, scores, frames = 0.0, [], []
+    for (first, start), (last, end) in pairwise(_cuts(log_posteriors, target, blank)):
+        emissions, own = torch.tensor(log_posteriors[start:end]), torch.tensor([target[first:last]])
+        loss = torch.nn.CTCLoss(blank, reduction="sum")
+        nll += loss(emissions[:, None], own, (end - start,), (last - first,)).item()
+        if not np.isfinite(nll):
+            return nll, np.zeros(len(target)), np.zeros((len(target), 2), dtype=int)
+        path, logs = forced_align(emissions[None], own, blank=blank)
+        spans = merge_tokens(path[0], logs[0].exp(), blank)
+        scores += [span.score for span in spans]
+        frames += [(start + span.start, start + span.end) for span in spans]
+    return nll, np.array(scores), np.array(frames)
+
+
+def _cuts(log_posteriors: np.ndarray, target: Sequence[int], blank: int) -> list[tuple[int, int]]:
+    """The token and the frame at which each stretch starts, and then the end of both.
+
+    A path costs frames times tokens, so a passage is cut amid tokens that were plainly heard.
+    """
+    best, cuts = log_posteriors.argmax(axis=1), [(0, 0)]
+    onsets = np.flatnonzero((best != blank) & (np.diff(best, prepend=-1) != 0))
+    for run in Levenshtein.editops(list(target), best[onsets].tolist()).as_matching_blocks():
+        for step in range(ANCHOR_TOKENS // 2, run.size - ANCHOR_TOKENS // 2 + 1):
+            token, frame = run.a + step, int(onsets[run.b + step])
+            before, after = frame - cuts[-1][1], len(best) - frame
+            has_room = before >= 2 * (token - cuts[-1][0]) and after >= 2 * (len(target) - token)
+            if has_room and before >= SHORTEST_STRETCH:
+                cuts.append((token, frame))
+    return [*cuts, (len(target), len(best))]
 
 
 def best_ways(
