@@ -160,7 +160,8 @@ def test_a_fusion_that_had_the_extra_features_is_not_the_published_one(tmp_path)
     write_json(tmp_path / "frozen" / "clinic.json", {"extra_features": {"columns": ["tongue"]}})
     manuscript = manuscript_of(tmp_path)
     assert "worse than AAF-Lite's fusion with the extra features" in manuscript.abstract
-    assert "one further feature (tongue)" in prose_of(manuscript.paper)
+    prose = prose_of(manuscript.paper)
+    assert "one further feature (tongue)" in prose and "published system beat" not in prose
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 """What the audit's tests allow the paper to say. Every verdict is reached here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import Any
 
 from dysgrade.evaluation.audit import ALPHA
 from dysgrade.evaluation.findings import untested_confounds
@@ -111,6 +112,11 @@ def confounds(results: Results) -> Confounds:
         Number(beyond.get("partial_pearson"), (beyond.get("low"), beyond.get("high")), 2),
         sum(pair[2] for pair in audit.get("duplicates", [])),
     )
+
+
+def is_tolerated(condition: Mapping[str, Any]) -> bool:
+    """Whether the score holds under one condition of the stress test."""
+    return bool(condition["strain"] <= 1)
 
 
 def fusion_tests(results: Results) -> list[Comparison]:

@@ -7,7 +7,7 @@ from itertools import groupby
 from dysgrade.paper.exhibits import Exhibits, worth_showing
 from dysgrade.paper.figures import pictures
 from dysgrade.paper.methods_paragraph import methods_paragraph
-from dysgrade.paper.prose import closing, material, method, opening, phrases
+from dysgrade.paper.prose import closing, material, method, opening
 from dysgrade.paper.prose.findings import findings
 from dysgrade.paper.results import Results, titled
 from dysgrade.paper.tables import audit, models, published
@@ -124,12 +124,12 @@ def _elsewhere(others: Sequence[Exhibits]) -> Paragraph:
 
 def _supplement(shown: Sequence[Exhibits], in_paper: int) -> list[Block]:
     runs = [each.results for each in shown]
-    systems = {phrases.SYSTEMS[system][1] for system in phrases.systems_in(runs)}
+    graders = {model for run in runs for model in run.graders}
     tables = {
         "the code and settings behind each study": provenance_table(runs),
         "the checkpoints": checkpoints_table(runs),
         "the leading models' results": models.overview(runs),
-        "the figures that the original systems report": published.published_claims(systems),
+        "the figures that the original systems report": published.published_claims(graders),
     }
     group = {what: kept for what, table in tables.items() if (kept := worth_showing([table]))}
     reading = paragraph(

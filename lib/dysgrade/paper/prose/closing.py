@@ -28,7 +28,7 @@ def discussion(studies: Sequence[Results]) -> list[Block]:
 
 
 def _against_published(studies: Sequence[Results]) -> list[tuple[Results, Comparison]]:
-    found = ((r, e) for r in studies for e in phrases.ours_against(r, phrases.PUBLISHED_MODELS))
+    found = ((r, e) for r in studies for e in phrases.against_published(r))
     return [(results, each) for results, each in found if each.verdict is not Verdict.UNTESTED]
 
 
@@ -43,7 +43,7 @@ def _complexity(studies: Sequence[Results]) -> Iterator[str]:
         return
     if winners := _winners(studies):
         yield (
-            f"The linear model was beaten by {winners}. It should therefore not be taken as the"
+            f"The dysgrade model was beaten by {winners}. It should therefore not be taken as the"
             " best choice for such speech, though one corpus does not show that the order would"
             " hold in another."
         )
@@ -188,7 +188,7 @@ def _conclusions(studies: Sequence[Results]) -> Iterator[str]:
     if poor := [corpus(results) for results in studies if results not in good]:
         yield f"On {listed(poor)}, the main model was not shown to do better than chance."
     if winners := _winners(studies):
-        yield f"The small linear model was beaten by {winners}."
+        yield f"The dysgrade model was beaten by {winners}."
     elif _against_published(studies):
         yield "None of the published systems that we ran was shown to beat a small linear model."
     for results in studies:
@@ -202,7 +202,7 @@ def _conclusions(studies: Sequence[Results]) -> Iterator[str]:
             yield sentence(where + fusion)
         if paired := claims.comparison(results, EXTRA_ADDED, OURS):
             effect = added.EFFECTS[paired.verdict]
-            yield sentence(f"{where}adding the extra features to the linear model {effect}")
+            yield sentence(f"{where}adding the extra features to the dysgrade model {effect}")
         if change := added.change_in_brief(results):
             yield sentence(where + uncapital(change))
     if confounded := [corpus(r) for r in studies if claims.confounds(r).flagged]:

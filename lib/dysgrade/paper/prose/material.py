@@ -167,7 +167,7 @@ def _recognition(studies: Sequence[Results]) -> Iterator[str]:
         )
     if any(each.is_whisper for each in encoders):
         yield (
-            f"Whisper{cite('whisper')} was used only to score. Its encoder heard the speech and a"
+            f"Whisper{cite('whisper')} scored the prompt. Its encoder heard the speech and a"
             " short silence, in place of the usual padding to 30 s, and its decoder was"
             " teacher-forced on the prompt. It thus generates nothing and cannot invent words; the"
             " measures are the probabilities that it gives to the prompt's tokens."

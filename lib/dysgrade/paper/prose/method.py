@@ -140,9 +140,10 @@ def _extra(studies: Sequence[Results]) -> Iterator[str]:
         ]
         yield (
             f"A table of {spelled(len(columns), 'further feature')}{named} came with"
-            f" {phrases.corpus(results)}. The folds do not cover any fitting that went into it."
+            f" {phrases.corpus(results)}."
         )
         yield f"It was {listed(uses)}, on the same folds." * any(uses)
+        yield "Those folds do not cover any fitting that went into the table itself."
 
 
 def _baselines(studies: Sequence[Results]) -> Iterator[str]:
@@ -174,7 +175,8 @@ def _evaluation(studies: Sequence[Results]) -> Iterator[Paragraph]:
         * any(results.unit == "visit" for results in studies),
         "Metrics were computed on the pooled held-out predictions of a repeat, and then averaged."
         * any(max(each, default=1) > 1 for each in repeats),
-        "The costlier models ran fewer repeats." * any(len(each) > 1 for each in repeats),
+        "The costlier models ran fewer repeats, and a comparison uses those that both have."
+        * any(len(each) > 1 for each in repeats),
     )
     metrics = {
         "pearson": "Pearson's r between the held-out score and the rated one, where a model of"

@@ -78,7 +78,8 @@ def originals_not_run(studies: Sequence[Results]) -> list[str]:
 def main_figure(results: Results, model: str) -> str:
     """Such as "r = 0.95 [0.93, 0.97]"; macro-F1 stands in where the main metric is undefined."""
     scores = results.scores(model)
-    if not (value := estimate(scores, results.metric, 2)):
+    nearly_perfect = 0.995 <= (scores[results.metric] or 0) < 1
+    if not (value := estimate(scores, results.metric, 3 if nearly_perfect else 2)):
         return f"a macro-F1 of {estimate(scores, 'macro_f1', 2)}"
     return equals("r", value) if results.metric == "pearson" else f"an AUROC of {value}"
 
@@ -106,6 +107,11 @@ def fair_baselines(results: Results) -> list[str]:
 
 def ours_against(results: Results, others: Iterable[str], metric: str = "") -> list[Comparison]:
     return [found for other in others if (found := comparison(results, OURS, other, metric))]
+
+
+def against_published(results: Results) -> list[Comparison]:
+    """A system that was given the user's features is not the published one."""
+    return ours_against(results, (m for m in PUBLISHED_MODELS if m not in results.given_extra))
 
 
 def standing(results: Results, paired: Sequence[Comparison], figures: bool = False) -> str:

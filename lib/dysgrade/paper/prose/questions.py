@@ -36,7 +36,7 @@ def _graded(results: Results) -> Answer | None:
 
 
 def _published(results: Results) -> Answer | None:
-    if not (paired := phrases.ours_against(results, phrases.PUBLISHED_MODELS)):
+    if not (paired := phrases.against_published(results)):
         return None
     verdicts = {each.reversed().verdict for each in paired}
     grounds = f"the dysgrade model {phrases.standing(results, paired)}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from dysgrade.paper.claims import NO, PARTLY, YES, Answer
+from dysgrade.paper.claims import NO, PARTLY, YES, Answer, is_tolerated
 from dysgrade.paper.exhibits import Exhibits
 from dysgrade.paper.prose.phrases import corpus
 from dysgrade.paper.results import OURS, Results
@@ -81,7 +81,7 @@ def _conditions(results: Results) -> list[dict[str, Any]]:
 
 
 def _failed(conditions: Sequence[dict[str, Any]]) -> list[str]:
-    return [each["title"] for each in conditions if each["strain"] > 1]
+    return [each["title"] for each in conditions if not is_tolerated(each)]
 
 
 def _tolerance(conditions: Sequence[dict[str, Any]]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dysgrade.evaluation.findings import UNTESTABLE, untested_confounds
 from dysgrade.evaluation.titles import METRIC_TITLES
-from dysgrade.paper.claims import comparisons, confounds
+from dysgrade.paper.claims import comparisons, confounds, is_tolerated
 from dysgrade.paper.results import Results
 from dysgrade.paper.text.document import Cell, Column, Table
 from dysgrade.paper.text.wording import Number, capital, tally
@@ -25,8 +25,9 @@ def confounds_table(studies: Sequence[Results]) -> Table:
     return Table(
         "confounds",
         "Correlation of the label with held-out predictions from what is not speech, in the first"
-        " repeat. The p-values are from permutations, with Holm's correction. A row in bold is"
-        " flagged as a confound.",
+        " repeat. The p-values are from permutations, with Holm's correction."
+        + " A row in bold is flagged as a confound."
+        * bool(bold),
         [Column("Corpus", "label"), Column("Predictor", "text"), Column("r"), Column("p")],
         rows,
         bold,
@@ -120,12 +121,14 @@ def duplicate_table(results: Results) -> Table:
 
 def stress_table(results: Results) -> Table:
     conditions = results.audit.get("stress") or []
+    failed = [row for row, each in enumerate(conditions) if not is_tolerated(each)]
     return Table(
         "stress",
         "How far the dysgrade model's held-out score moves under simulated degradation: the mean"
         " shift, its mean size, and the share of grades that change. Noise is given by the"
-        " signal-to-noise ratio, and a room by its reverberation time. A row in bold is not"
-        " tolerated.",
+        " signal-to-noise ratio, and a room by its reverberation time."
+        + " A row in bold is not tolerated."
+        * bool(failed),
         [Column("Condition", "text"), *map(Column, ("Shift", "Size", "Grades changed"))],
         [
             [
@@ -135,6 +138,6 @@ def stress_table(results: Results) -> Table:
             ]
             for each in conditions
         ],
-        [row for row, each in enumerate(conditions) if each["strain"] > 1],
+        failed,
         wide=False,
     )

@@ -12,16 +12,20 @@ import pandas as pd
 
 from dysgrade.evaluation.summary import LEVELS
 from dysgrade.evaluation.titles import METRIC_TITLES
-from dysgrade.paper.results import Results
+from dysgrade.paper.results import FUSION, HYB, NETWORK, SESSION, Results
 from dysgrade.paper.text.document import Cell, Column, Table
 from dysgrade.paper.text.wording import Number, estimate
 
 CORPORA = {"aaf": "UA-Speech", "hyb_dysnet": "SAND"}
-# The originals' main claims; "hyb_dysnet_test" needs labels that SAND does not release.
-CLAIMS = (
-    "session_nested", "fusion_recogniser", "fusion", "gated_fusion", "hyb_dysnet_official",
-    "hyb_dysnet_test",
-)  # fmt: skip
+# The originals' main claims, each with the whole model that it is about.
+CLAIMS = {
+    SESSION: SESSION,
+    f"{FUSION}_recogniser": FUSION,
+    FUSION: FUSION,
+    NETWORK: NETWORK,
+    f"{HYB}_official": HYB,
+    f"{HYB}_test": HYB,  # it needs labels that SAND does not release
+}
 # Three metrics, each as ours, published and difference, fill the page's width.
 METRIC_SETS = {
     "": ("accuracy", "macro_f1", "auroc"),
@@ -47,7 +51,8 @@ def replicated_rows(results: Results) -> list[Any]:
     return [row for row in rows if results.scores(row["model"], row["level"])]
 
 
-def published_claims(systems: Collection[str]) -> Table:
+def published_claims(models: Collection[str]) -> Table:
+    """The main claims for these models."""
     cells = [(level, metric) for level in LEVELS for metric in ("accuracy", "macro_f1")]
     return Table(
         "published",
@@ -64,7 +69,7 @@ def published_claims(systems: Collection[str]) -> Table:
                 *(_as_written(row[metric]) if at == row["level"] else "" for at, metric in cells),
             ]
             for row in published_rows()
-            if row["model"] in CLAIMS and row["system"] in systems
+            if CLAIMS.get(row["model"]) in models
         ],
     )
 
