@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import dysgrade
-from dysgrade.archive.files import read_csv
+from dysgrade.archive.files import read_csv, read_json
 from dysgrade.cli import main
 from in_git import seen_by_git
 
@@ -43,6 +43,8 @@ def test_the_how_to_runs_from_export_to_the_paired_result(project, monkeypatch):
     tests = names["idea"].paired.query("b in ['extra_alone', 'dysgrade_with_extra']")
     assert len(tests) == 4 and tests.low.notna().all()
     assert names["idea"].metrics.loc[("extra_alone", "speaker", "pearson")].notna().all()
+    abstract = read_json(project.folder / "paper/private/source/content.json")["abstract"]
+    assert "extra features alone" in abstract and "paired difference" in abstract
 
 
 def test_a_planted_feature_shows_alone_and_added_and_the_label_itself_is_refused(project, capsys):

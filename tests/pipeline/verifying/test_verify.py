@@ -140,6 +140,14 @@ def test_a_run_that_replaces_results_ends_with_the_verdict(
     assert f"were replaced:\ntiny: {word}\n" in capsys.readouterr().out
 
 
+def test_a_refrozen_run_of_other_speakers_ends_with_differs(folder, capsys, monkeypatch):
+    manifest = folder / "corpus" / "manifest.csv"
+    manifest.write_text(manifest.read_text().replace("wav,S5,", "wav,T5,"))
+    monkeypatch.setattr("dysgrade.cli.running.build_paper", lambda *_, **__: None)
+    assert command("run", folder, "--refreeze") == 0
+    assert "tiny: differs\n  folds.csv: speaker.7: S5 -> T5" in capsys.readouterr().out
+
+
 @pytest.mark.skipif(not (ROOT / "results").is_dir(), reason="it needs the repository's results")
 def test_all_that_is_committed_follows_from_the_committed_predictions(capsys):
     assert main(["verify", "--no-audio", "--out", str(ROOT)]) == 0, capsys.readouterr().err

@@ -1,6 +1,6 @@
 """Compare the result files that hold no predictions, each as closely as its kind allows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -18,28 +18,32 @@ SCORES = "recogniser.csv"
 # These are judged by `tipped_speakers`, or by the predictions that they hold or lead to.
 ELSEWHERE = (LISTED, SCORES, "*predictions/*", "*choices/*", "network/*")
 DERIVED_SECTIONS = {
-    "audit.json": ("paired", "by_sex", "findings", "per_class"),
+    "audit.json": ("paired", "by_sex", "change", "findings", "per_class"),
     "model.json": ("performance", "findings"),
 }
 
 
-def file_faults(name: str, stored: Path, recomputed: Path, has_tipped: bool) -> Iterator[str]:
-    """How this file of two folders of results differs by more than rounding explains."""
-    if _is_among(name, ELSEWHERE) and not _is_among(name, EXACT):
-        return
-    a, b = read_result(stored / name), read_result(recomputed / name)
-    for section in DERIVED_SECTIONS.get(name, ()):
-        a[section] = b[section] = None
-    if _is_among(name, EXACT):
-        lines = differences(a, b, tolerance=0)
-    elif _is_among(name, MEASURED):
-        lines = moved_parts(a, b)
-    elif name == "model.json" and a["grader"]["candidate"] != b["grader"]["candidate"]:
-        lines = []  # the fit on all speakers makes a choice of its own
-    else:
-        lines = [] if has_tipped else moved_parts(a, b)
-    if lines:
-        yield f"{name}: {lines[0]}" + f", and {len(lines) - 1} more" * (len(lines) > 1)
+def given_otherwise(names: Iterable[str], stored: Path, recomputed: Path) -> Iterator[str]:
+    """A line for each of these files that should be the same in both folders, and is not."""
+    for name in (name for name in names if _is_among(name, EXACT)):
+        a, b = read_result(stored / name), read_result(recomputed / name)
+        yield from _first_of(name, differences(a, b, tolerance=0))
+
+
+def moved_files(
+    names: Iterable[str], stored: Path, recomputed: Path, has_tipped: bool
+) -> Iterator[str]:
+    """A line for each measured or fitted file that moved further than rounding explains."""
+    for name in names:
+        if _is_among(name, EXACT + ELSEWHERE) or (has_tipped and not _is_among(name, MEASURED)):
+            continue
+        a, b = read_result(stored / name), read_result(recomputed / name)
+        # The fit on all speakers makes a choice of its own.
+        if name == "model.json" and a["grader"]["candidate"] != b["grader"]["candidate"]:
+            continue
+        for section in DERIVED_SECTIONS.get(name, ()):
+            a[section] = b[section] = None
+        yield from _first_of(name, moved_parts(a, b))
 
 
 def tipped_speakers(stored: Path, recomputed: Path) -> set[str]:
@@ -57,6 +61,11 @@ def tipped_speakers(stored: Path, recomputed: Path) -> set[str]:
         moved = ((a - b).abs() > TIPPED_SCORE * a.abs().mean()) | (a.isna() != b.isna())
         found |= set(moved.index.get_level_values("speaker")[moved.any(axis=1)])
     return found
+
+
+def _first_of(name: str, lines: Sequence[str]) -> Iterator[str]:
+    if lines:
+        yield f"{name}: {lines[0]}" + f", and {len(lines) - 1} more" * (len(lines) > 1)
 
 
 def _is_among(name: str, patterns: tuple[str, ...]) -> bool:

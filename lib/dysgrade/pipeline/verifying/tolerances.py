@@ -29,7 +29,7 @@ class Tolerance:
 TOLERANCES = {
     "linear": Tolerance(mean=0.003, step=0.05, rows=0.02),
     "trees": Tolerance(mean=0.03, step=0.3, rows=0.08),
-    "network": Tolerance(mean=0.03, step=0.3, rows=0.08),
+    "network": Tolerance(mean=0.03, step=0.3, rows=0.15),  # a fold may keep another round
 }
 MOST_TIPPED_SPEAKERS = 0.1  # rounded up; more is another way of measuring
 TIPPED_SCORE = 1e-3  # change in a speaker's mean recogniser score, as a share of the scores' size

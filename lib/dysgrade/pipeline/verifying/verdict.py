@@ -17,7 +17,12 @@ from dysgrade.models.catalogue import METHODS
 from dysgrade.pipeline.attempts import LISTED
 from dysgrade.pipeline.finished import HEADLINE_METRICS, all_prediction_files
 from dysgrade.pipeline.verifying.movement import Movement, beyond_rounding, movement
-from dysgrade.pipeline.verifying.other_files import SCORES, file_faults, tipped_speakers
+from dysgrade.pipeline.verifying.other_files import (
+    SCORES,
+    given_otherwise,
+    moved_files,
+    tipped_speakers,
+)
 from dysgrade.pipeline.verifying.tolerances import MOST_TIPPED_SPEAKERS, QUIET, TOLERANCES
 
 MOST_SHOWN = 5
@@ -50,38 +55,34 @@ def judge(run: str, stored: Path, recomputed: Path) -> Verdict:
     if not faults and not changed:
         return Verdict(run, "identical")
 
-    corpus, tipped = read_result(stored / "corpus.json"), tipped_speakers(stored, recomputed)
-    people = corpus["speakers"] + corpus["controls"]
-    notes = [f"A take was measured otherwise for {len(tipped)} of {people} speakers."] * bool(
-        tipped
-    )
-    if len(tipped) > ceil(MOST_TIPPED_SPEAKERS * people):
-        faults.append(
-            f"{len(tipped)} of {people} speakers were measured otherwise ({SCORES}, {LISTED})"
-        )
-        tipped, notes = set(), []
+    corpus = read_result(stored / "corpus.json")
     tables = {
         entry: name
         for entry, path in all_prediction_files(stored).items()
         if (name := path.relative_to(stored).as_posix()) in theirs
     }
+    graders = {e.name: n for e, n in tables.items() if e.role == "grader" and n in changed}
+    notes = [_largest_change(list(_changes(graders, stored, recomputed)), corpus["synthetic"])]
+    # Other speakers, folds or models leave no rows to compare.
+    if faults := [*given_otherwise(changed, stored, recomputed), *faults]:
+        return Verdict(run, "differs", notes, faults)
+
+    tipped, people = tipped_speakers(stored, recomputed), corpus["speakers"] + corpus["controls"]
+    measured = f"A take was measured otherwise for {len(tipped)} of {people} speakers"
+    if len(tipped) > ceil(MOST_TIPPED_SPEAKERS * people):
+        return Verdict(run, "differs", notes, [f"{measured} ({SCORES}, {LISTED})."])
     methods: dict[str, list[Movement]] = defaultdict(list)
     for entry, name in sorted(tables.items(), key=lambda item: item[0].name):
         kind = "network" if name.startswith("network/") else _kind_of(entry)
         tolerance = TOLERANCES[kind].widened(len(tipped) / people)
-        methods[_method_of(entry)].append(
-            movement(entry, stored / name, recomputed / name, tolerance)
-        )
+        moved = movement(entry, stored / name, recomputed / name, tolerance)
+        methods[_method_of(entry)].append(moved)
     movements = [each for own in methods.values() for each in own]
     has_tipped = bool(tipped) or any(_has_tipped(each, corpus["headline"]) for each in movements)
-    faults += [line for own in methods.values() for line in beyond_rounding(own)]
-    faults += [line for n in changed for line in file_faults(n, stored, recomputed, has_tipped)]
-
-    graders = {e.name: n for e, n in tables.items() if e.role == "grader" and n in changed}
-    largest = _largest_change(list(_changes(graders, stored, recomputed)), corpus["synthetic"])
-    if faults:
-        return Verdict(run, "differs", [largest], faults)
-    return Verdict(run, "reproduced", [largest, _tally(movements), *notes])
+    faults = [line for own in methods.values() for line in beyond_rounding(own)]
+    if faults := [*faults, *moved_files(changed, stored, recomputed, has_tipped)]:
+        return Verdict(run, "differs", notes, faults)
+    return Verdict(run, "reproduced", [*notes, _tally(movements), *[f"{measured}."] * bool(tipped)])
 
 
 def result_names(results: Path) -> set[str]:
