@@ -1,4 +1,4 @@
-"""How a visit was recorded, as far as its takes show it. A room's echo does not show."""
+"""How a visit was recorded, as far as its takes show it. Another room does not reliably show."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

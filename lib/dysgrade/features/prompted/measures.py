@@ -62,9 +62,10 @@ def language_notes(language: str) -> list[str]:
         return [f"Words and syllables are not counted in '{language}', which writes no spaces."]
     if language == "en":
         return []
+    scale = "Outside English, even a healthy speaker gets under 100 % of the words right."
     if language in NUCLEI:
-        return ["A prompt with a figure has no syllable rate. Write numbers out in words."]
-    return [f"There is no syllable rate, since syllables cannot be counted in '{language}'."]
+        return [f"{scale} A prompt with a figure has no syllable rate."]
+    return [f"{scale} Syllables cannot be counted in '{language}', so they have no rate."]
 
 
 def _words_right(speech: Speech, read: Reader) -> pd.DataFrame:
