@@ -148,6 +148,8 @@ def _error(key, repeats, visits, words):
     """The deviation between one speaker's repeats, and each condition's root mean square shift."""
     freedom = repeats.count() - 1
     shifts = visits[list(CHANGES)].sub(visits.clean, axis=0) ** 2
+    # The few values that a condition leaves, where it empties most, are those that it spared.
+    shifts.loc[:, 2 * shifts.count() < visits.clean.count()] = np.nan
     return {
         "measure": key,
         "takes": int(repeats.count().sum()),

@@ -15,7 +15,9 @@ RESULT = Path(__file__).parents[3] / "results/minsk/ranges.csv"
 
 
 def takes(count=1, task="", words=7, snr_db=35.0, band_hz=8000, clipped=0.0):
-    measures = dict.fromkeys(("words_per_minute", "words_right", "cpps", "f0", "phonation_time"), 9)
+    measures = dict.fromkeys(
+        ("words_per_minute", "words_right", "cpps", "hnr", "phonation_time"), 9
+    )
     measures |= {} if task else {"words": words, "connected": float(words > 2)}
     recording = Recording("r", Path("r.wav"), "s", task=task)
     conditions = {"snr_db": snr_db, "band_hz": band_hz, "clipped": clipped}
@@ -50,6 +52,8 @@ def test_the_floor_falls_with_more_speech_as_far_as_a_rooms_shift():
     error = error_of("words_per_minute")
     one = takes(words=error.words)
     assert floor(one) == pytest.approx(1.96 * sqrt(2 * error.take_sd**2 + error.room**2))
+    paired = floor_of("words_per_minute", one, one, scatter_share=0)
+    assert paired == pytest.approx(1.96 * error.room)
     assert floor(takes(10)) == pytest.approx(floor(takes(words=70)))
     assert floor(takes(10)) < min(floor(one), log(1.5))
     assert floor(takes(words=10**9)) == pytest.approx(1.96 * error.room, rel=0.01)
@@ -70,7 +74,8 @@ def test_noise_stops_a_comparison_of_the_voice_and_not_of_the_rate():
     assert (
         intolerable("a.cpps", noisy, noisy) == intolerable("words_per_minute", quiet, noisy) == ""
     )
-    assert "noise differs" in intolerable("a.phonation_time", quiet, noisy)
+    for key in ("a.phonation_time", "a.hnr"):  # whose errors in such noise are not known
+        assert "noise differs" in intolerable(key, quiet, noisy)
     assert floor_of("words_right", quiet, noisy) > floor_of("words_right", quiet, quiet)
 
 

@@ -4,6 +4,7 @@ from functools import cache
 from math import isnan
 
 import numpy as np
+import pandas as pd
 import parselmouth
 import pytest
 from parselmouth.praat import call
@@ -12,10 +13,13 @@ from soxr import resample
 from dysgrade.audio.clip import SAMPLE_RATE, Clip
 from dysgrade.audio.sound import read_sound
 from dysgrade.features.bandwidth import bandwidth
+from dysgrade.features.in_memory import Measurements
 from dysgrade.features.voice import measures
 from dysgrade.features.voice.contents import Doubt, doubts_of
 from dysgrade.features.voice.measures import voice
 from dysgrade.features.voice.profile import speaker_profile
+from dysgrade.features.voice.speech import VoiceTasks
+from dysgrade.studies.loading import load_study
 from known_voices import vowel
 
 
@@ -102,3 +106,12 @@ def test_the_band_shows_in_a_file_that_was_saved_at_a_higher_rate(rate, step):
     noise = 0.01 * np.random.default_rng(0).standard_normal(rate)
     saved = step * np.round(resample(noise, rate, SAMPLE_RATE) / step)
     assert bandwidth(saved) == pytest.approx(rate / 2, abs=300)
+
+
+def test_both_are_shown_and_neither_enters_the_model():
+    study = load_study("vowels").model_copy(update={"acoustics": ("voice",), "encoders": ()})
+    speech, table = VoiceTasks(study, {}), pd.DataFrame({"speaker": ["s"], "task": ["a"]})
+    read = Measurements([Clip(recording(0.5, held(0.8), 0.5), task="a")])
+    shown = set(speech.speaker_measures(table, read))
+    modelled = {column.removeprefix("clinical:") for column in speech.design(table, read)}
+    assert shown - modelled == {"a.phonation_time", "a.cpps_wide"}

@@ -178,7 +178,9 @@ def test_any_sound_gives_the_same_keys_and_no_infinity(seed):
 
 def test_a_real_vowel_has_every_vowel_measure(real_data):
     row = voice(Clip(read_sound(real_data / "assorted/Aaaaa.m4a").resampled(), task="a"))
-    assert all(np.isfinite(row[key]) for key, m in MEASURES.items() if "a" in m.tasks)
+    assert all(
+        np.isfinite(row[key]) for key, m in MEASURES.items() if "a" in m.tasks and m.modelled
+    )
     assert 500 < row["f1"] < 1000 < row["f2"] < 1700
 
 

@@ -39,7 +39,7 @@ PRAAT_CPPS = measures._cpps
 @pytest.fixture(autouse=True)
 def without_cpps(monkeypatch):
     """It would take most of the time."""
-    monkeypatch.setattr(measures, "_cpps", lambda audio: 20.0)
+    monkeypatch.setattr(measures, "_cpps", lambda *_: 20.0)
 
 
 def measure(audio, task="a", **known):

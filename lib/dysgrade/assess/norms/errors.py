@@ -27,7 +27,10 @@ UNTESTED_NOISE = 3.0  # the shift at 0 dB is taken to be this many times that at
 
 @dataclass(frozen=True)
 class Error:
-    """The deviation between takes, and the root mean square shift under each condition."""
+    """The deviation between takes, and the root mean square shift under each condition.
+
+    A shift is NaN where the condition mostly leaves the measure empty.
+    """
 
     words: float  # in one of those takes; NaN for vowels and trains
     take_sd: float
@@ -39,9 +42,14 @@ class Error:
     clipping: float
 
     def in_noise(self, snr_db: float) -> float:
-        """More noise never shifts less, also where the measure was mostly withheld in it."""
+        """More noise is taken never to shift less."""
         shifts = [0, self.noise_30, self.noise_20, self.noise_10, UNTESTED_NOISE * self.noise_10]
         return float(np.interp(snr_db, SNRS_DB, np.fmax.accumulate(shifts)[::-1]))
+
+    def survives(self, snr_db: float) -> bool:
+        """Whether the measure was mostly given at the tested levels down to this one."""
+        tested = {30: self.noise_30, 20: self.noise_20, 10: self.noise_10}
+        return all(isfinite(shift) for level, shift in tested.items() if level >= snr_db)
 
     def shifts(self, before: Conditions, after: Conditions) -> dict[str, float]:
         """What each difference in the conditions may account for. An unknown one counts as none."""
@@ -58,28 +66,34 @@ def error_of(key: str) -> Error | None:
     return _errors().get(key if key.startswith(WORD_LIST) else key.rpartition(".")[2])
 
 
-def floor_of(key: str, before: Sequence[Take], after: Sequence[Take]) -> float:
+def floor_of(
+    key: str, before: Sequence[Take], after: Sequence[Take], scatter_share: float = 1.0
+) -> float:
     """The least change that these two visits could show, or NaN where that is not known.
 
-    It allows for the takes' scatter, for another room, and for the conditions that differ.
+    It allows for the takes' scatter, for another room, and for the conditions that differ. The
+    scatter is that of different prompts, so visits that share theirs may count a part of it.
     """
-    scatter, shifts = _sources(key, before, after)
+    scatter, shifts = _sources(key, before, after, scatter_share)
     return Z * hypot(scatter, *(shift for shift, _ in shifts))
 
 
 def intolerable(key: str, before: Sequence[Take], after: Sequence[Take]) -> str:
     """The conditions that differ enough to outweigh all the measure's other error, or "".
 
-    Where that error is unknown, any plain difference does.
+    Where that error is unknown, as in noise that mostly empties it, any plain difference does.
     """
     scatter, shifts = _sources(key, before, after)
-    if not isfinite(scatter):
-        return "; ".join(differences(_counted(key, before), _counted(key, after)))
+    visits, error = (_counted(key, before), _counted(key, after)), error_of(key)
+    if error is None or not all(visits):
+        return ""
+    if not (isfinite(scatter) and all(error.survives(Conditions.of(own).snr_db) for own in visits)):
+        return "; ".join(differences(*visits))
     return "; ".join(words for shift, words in shifts if shift > scatter)
 
 
 def _sources(
-    key: str, before: Sequence[Take], after: Sequence[Take]
+    key: str, before: Sequence[Take], after: Sequence[Take], scatter_share: float = 1.0
 ) -> tuple[float, list[tuple[float, str]]]:
     """The standard error of a change under like conditions, and each condition's shift."""
     visits = _counted(key, before), _counted(key, after)
@@ -89,7 +103,7 @@ def _sources(
     first, second = map(Conditions.of, visits)
     words = described(first, second)
     shifts = [(shift, words[name]) for name, shift in error.shifts(first, second).items()]
-    return hypot(error.take_sd * sqrt(shares), error.room), shifts
+    return hypot(scatter_share * error.take_sd * sqrt(shares), error.room), shifts
 
 
 def _counted(key: str, takes: Sequence[Take]) -> list[Take]:
