@@ -71,5 +71,6 @@ def test_the_installed_command_runs_a_study_and_assesses(installed, tmp_path):
     assert (tmp_path / "paper/private/paper.pdf").read_bytes().startswith(b"%PDF")
     model = "results/tiny/model.json"
     dysgrade("assess", "corpus/S4.wav", "--task=a", "--model", model, "--out=assessed")
-    assert pd.read_csv(tmp_path / "assessed/speakers.csv").grade.tolist() == ["impaired"]
-    assert "impaired" in (tmp_path / "assessed/report.html").read_text()
+    (speaker,) = pd.read_csv(tmp_path / "assessed/speakers.csv").itertuples()
+    assert speaker.score == pytest.approx(6, abs=2)  # six speakers are too few to prove a model
+    assert "from chance" in (tmp_path / "assessed/report.html").read_text()

@@ -1,7 +1,6 @@
 """From a small study to a graded new speaker. All speech here is synthetic."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -14,9 +13,9 @@ import parselmouth
 import pytest
 import soundfile
 from parselmouth.praat import call
-from pypdf import PdfReader
 
 import dysgrade
+from browser import chromium, printed
 from dysgrade import UserError
 from dysgrade.archive.files import read_csv
 from dysgrade.assess.report import assessment as content
@@ -112,7 +111,7 @@ def test_ranges_cover_the_training_speakers_and_the_controls(words):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda m: m.update(format_version=2), "Upgrade dysgrade"),
+        (lambda m: m.update(format_version=99), "Upgrade dysgrade"),
         (lambda m: m.pop("format_version"), "not a dysgrade model"),
         (lambda m: m.pop("grader"), "grader Field required"),
         (lambda m: m["grader"]["weights"].pop(), "differ in length"),
@@ -394,18 +393,6 @@ class Page(HTMLParser):
         self.texts.add(data.strip())
 
 
-def chromium(folder, *arguments):
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on PATH")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking "
-    flags += "disable-component-update disable-sync enable-logging=stderr"
-    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [program, *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={folder}"]
-    return subprocess.run(
-        [*command, *arguments], capture_output=True, text=True, check=True, timeout=120
-    )
-
-
 def test_the_report_in_a_browser_is_self_contained_and_keeps_text_as_text(awkward, tmp_path):
     shown = chromium(tmp_path, "--dump-dom", (awkward / "report.html").as_uri())
     page = Page(shown.stdout)
@@ -416,10 +403,43 @@ def test_the_report_in_a_browser_is_self_contained_and_keeps_text_as_text(awkwar
 
 
 def test_the_printed_report_cautions_on_every_page(awkward, tmp_path):
-    target = tmp_path / "report.pdf"
-    report = (awkward / "report.html").as_uri()
-    chromium(tmp_path / "profile", f"--print-to-pdf={target}", "--no-pdf-header-footer", report)
-    pages = PdfReader(target).pages
-    assert 4 <= len(pages) <= 6  # the overview, a page for each speaker, and the model
+    pages = printed(awkward / "report.html", tmp_path)
+    assert 7 <= len(pages) <= 11  # the overview, two or three for each speaker, and the model
     assert all("not a diagnosis" in " ".join(page.extract_text().split()) for page in pages)
     assert sum(len(page.images) for page in pages) >= 3
+
+
+def test_each_row_is_measured_in_its_own_language_and_languages_are_not_averaged(words, files):
+    rows = own_rows(words).reset_index(drop=True)[["path", "speaker", "text"]]
+    mixed = files(rows.assign(language=["en", "en", "Italian", "it"]), words.model)
+    english = files(rows.head(2), words.model)
+    assert sorted(mixed.recordings.language) == ["en", "en", "it", "it"]
+    assert mixed.recordings.query("language == 'it'").score.isna().all()
+    for column in ("score", "speaking_rate", "recordings"):
+        assert mixed.speakers[column][0] == pytest.approx(english.speakers[column][0])
+    assert "prompts in 'it' (2)" in only(mixed).notes
+
+    visits = rows.assign(
+        visit=["late", "late", "early", "early"], language=["it", "it", "en", "en"]
+    )
+    found = files(visits, words.model)
+    assert found.speakers.visit.tolist() == ["late", "early"]
+    assert "in 'it'" in found.speakers.reason[0] and found.speakers.grade[1]
+    assert set(found.changes.verdict) == {"not comparable"}
+
+
+@pytest.mark.parametrize(
+    ("limits", "reason"), [({"snr_db": 200}, "quieter room"), ({"bandwidth_hz": 9000}, "telephone")]
+)
+def test_recordings_past_the_models_tolerance_get_no_grade(words, arrays, limits, reason):
+    row, model = own_rows(words).iloc[0], dysgrade.load_model(words.model)
+    strict = model.model_copy(update={"tolerated": model.tolerated.model_copy(update=limits)})
+    padded = np.pad(audio(row.path), RATE // 2)
+    speaker = only(arrays(padded + 1e-3 * np.resize(NOISE, len(padded)), strict, text=row.text))
+    assert reason in speaker.reason and np.isnan(speaker.score) and speaker.speaking_rate > 0
+
+
+def test_another_language_is_refused_only_where_none_was_stated(words, arrays):
+    sound, text = audio(own_rows(words).path.iloc[0]), "Meine Schwester hält fünf Hühner"
+    assert "--language" in only(arrays(sound, words.model, text=text)).reason
+    assert only(arrays(sound, words.model, text=text, language="en")).recordings == 1

@@ -57,7 +57,7 @@ def test_whisper_joins_our_model_and_changes_no_published_one(
     assert len(stress) == 6 and all(each["speakers"] == 2 and each["size"] > 0 for each in stress)
     out = assessed(project, "both", [tiny_whisper, tiny_checkpoint])
     assert assert_graded_with_the_runs_fit(out, results).posterior.notna().all()
-    assert "Letter errors</th>" in (out / "report.html").read_text()
+    assert "What the recogniser heard</th>" in (out / "report.html").read_text()
 
 
 def test_whisper_alone_takes_german_to_the_paper_and_to_a_grade(project, tiny_whisper):
@@ -70,7 +70,7 @@ def test_whisper_alone_takes_german_to_the_paper_and_to_a_grade(project, tiny_wh
     out = assessed(project, "german", [tiny_whisper])
     assert assert_graded_with_the_runs_fit(out, results).cer.isna().all()
     page = (out / "report.html").read_text()
-    assert "Fit</th>" in page and "(nothing)" not in page and "nan %" not in page
+    assert "Notes</th>" in page and "(nothing)" not in page and "nan %" not in page
     assert 'name = "words"' in next((out / "textgrids").rglob("*.TextGrid")).read_text()
 
     prompts = [SimpleNamespace(text="Ja")]

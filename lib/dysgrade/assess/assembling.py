@@ -1,22 +1,31 @@
 """Gather the assessed speakers into tables, ranges and their agreement with the manifest."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from dysgrade.assess.change.comparing import changes_of
+from dysgrade.assess.groups import group_ranges
 from dysgrade.assess.records import AssessedSpeaker, AssessedVisit, Take
 from dysgrade.assess.report.assessment import Assessment, trained_on
-from dysgrade.assess.report.tables import recording_table, speaker_table, word_table
+from dysgrade.assess.report.tables import (
+    change_table,
+    recording_table,
+    sound_table,
+    speaker_table,
+    word_table,
+)
+from dysgrade.assess.scale import Scale, scale_of
 from dysgrade.audio.clip import SAMPLE_RATE
-from dysgrade.corpora.records import Corpus, Recording
-from dysgrade.features.catalogue import PROMPTED, SHOWN, band_in_units, in_units
+from dysgrade.corpora.records import Corpus, Recording, visit_title
+from dysgrade.features.catalogue import OF_A_TAKE, SHOWN, in_units
+from dysgrade.features.prompted.measures import language_notes
 from dysgrade.features.voice.profile import MEASURES
 from dysgrade.models.dysgrade.model_file import Model
-from dysgrade.models.dysgrade.ranges import FEWEST_SPEAKERS, Ranges, ranges_of
 
 
 def assemble(
@@ -26,9 +35,9 @@ def assemble(
     described = model.model_dump(mode="json", exclude={"grader", "regions"}) if model else None
     excluded = defaultdict(list)
     for each in corpus.exclusions:
-        row = Recording("", each.path, each.speaker, visit=getattr(each, "visit", ""))
+        row = Recording("", each.path, each.speaker, visit=each.visit)
         excluded[row.speaker, row.visit].append(Take(row, each.reason))
-    speakers = [_completed(speaker, corpus.root, excluded) for speaker in speakers]
+    speakers = [_completed(speaker, corpus.root, excluded, model) for speaker in speakers]
     visits = [visit for speaker in speakers for visit in speaker.visits]
     takes = [take for visit in visits for take in visit.takes]
     takes += [_relative(take, corpus.root) for rest in excluded.values() for take in rest]
@@ -36,36 +45,40 @@ def assemble(
     shown = [key for key in SHOWN if any(key in visit.measures for visit in visits)]
     classes = model.labels.classes if model else ()
     table = speaker_table(speakers, shown, classes, trained_on(described))
-    of_takes = [key for key in (*PROMPTED, *MEASURES) if any(key in t.measures for t in takes)]
+    of_takes = [key for key in OF_A_TAKE if any(key in t.measures for t in takes)]
     listed = recording_table(takes, of_takes, trained_on(described))
 
-    ranges, notes = _ranges(_controls(speakers, shown), model)
-    if narrow := sum(take.rate_hz < SAMPLE_RATE for take in takes):
-        notes.append(f"{narrow} recordings are sampled under 16 kHz. Compare only like with like.")
+    ranges, remarks = group_ranges(speakers, shown, model)
     return Assessment(
         speakers=table,
         recordings=listed,
         words=word_table(takes),
+        sounds=sound_table(speakers),
+        changes=change_table(speakers),
         ranges=ranges,
         agreement=_agreement(table, model) if model else None,
-        notes=(*corpus.notes, *notes),
+        notes=(*corpus.notes, *remarks, *_notes(speakers, takes)),
         model=described,
         measures={key: asdict(SHOWN[key]) for key in shown},
         takes=tuple(takes),
         people=tuple(speakers),
+        scale=scale_of(model) if model else Scale(),
     )
 
 
 def _completed(
-    speaker: AssessedSpeaker, root: Path, excluded: dict[tuple[str, str], list[Take]]
+    speaker: AssessedSpeaker,
+    root: Path,
+    excluded: dict[tuple[str, str], list[Take]],
+    model: Model | None,
 ) -> AssessedSpeaker:
-    """Each visit gains its values in units, and its rows that are taken out of `excluded`."""
+    """With their changes. A visit gains its values in units, and its rows of `excluded`."""
     visits = []
     for visit in speaker.visits:
         takes = [*visit.takes, *excluded.pop((speaker.speaker.speaker, visit.visit.name), [])]
         listed = tuple(_relative(take, root) for take in takes)
         visits.append(replace(visit, takes=listed, values=_in_units(visit)))
-    return replace(speaker, visits=tuple(visits))
+    return replace(speaker, visits=tuple(visits), changes=changes_of(visits, model))
 
 
 def _in_units(visit: AssessedVisit) -> dict[str, float]:
@@ -76,41 +89,21 @@ def _in_units(visit: AssessedVisit) -> dict[str, float]:
     return {str(key): float(value) for key, value in row.iloc[0].dropna().items()}
 
 
-def _controls(speakers: Sequence[AssessedSpeaker], shown: Sequence[str]) -> pd.DataFrame:
-    """A row for each control, who counts once however many visits they have."""
-    rows = [
-        {**visit.measures, "score": visit.verdict.grade.score, "speaker": each.speaker.speaker}
-        for each in speakers
-        if each.speaker.control
-        for visit in each.visits
-    ]
-    return pd.DataFrame(rows, columns=["speaker", *shown, "score"]).groupby("speaker").mean()
-
-
 def _relative(take: Take, root: Path) -> Take:
     if not (path := take.recording.path).is_relative_to(root):
         return take
     return replace(take, recording=replace(take.recording, path=path.relative_to(root)))
 
 
-def _ranges(controls: pd.DataFrame, model: Model | None) -> tuple[pd.DataFrame, list[str]]:
-    """Controls recorded alongside these speakers take the place of the model's."""
-    groups: list[tuple[str, int, Ranges]] = []
-    if model:
-        named = enumerate(zip(model.labels.classes, model.class_ranges, strict=True))
-        groups += [(name, rank, ranges) for rank, (name, ranges) in named]
-    if own := ranges_of(controls):
-        groups.append(("Your controls", -1, own))
-    elif model:
-        groups.append(("Study's controls", -1, model.control_ranges))
-    rows = [
-        (group, rank, key, spread.speakers, *band_in_units(key, spread.band()))
-        for group, rank, ranges in groups
-        for key, spread in ranges.items()
-    ]
-    columns = ["group", "rank", "measure", "speakers", "low", "mean", "high"]
-    note = f"A range for your controls needs {FEWEST_SPEAKERS} of them with usable recordings."
-    return pd.DataFrame(rows, columns=columns), [note] if len(controls) and not own else []
+def _notes(speakers: Sequence[AssessedSpeaker], takes: Sequence[Take]) -> Iterator[str]:
+    for each in speakers:
+        for visit in each.visits:
+            title = visit_title(each.speaker.speaker, visit.visit.name)
+            yield from (f"{title}: {note}" for note in visit.notes)
+    if narrow := sum(take.rate_hz < SAMPLE_RATE for take in takes):
+        yield f"{narrow} recordings are sampled under 16 kHz. Compare only like with like."
+    for language in sorted({t.recording.language for t in takes if t.transcript and not t.reason}):
+        yield from language_notes(language)
 
 
 def _agreement(table: pd.DataFrame, model: Model) -> dict[str, Any] | None:

@@ -9,18 +9,15 @@ import numpy as np
 from dysgrade.assess.assembling import assemble
 from dysgrade.assess.loading import load_model
 from dysgrade.assess.measuring import assess_visit
-from dysgrade.assess.planning import Plan, plans_for, with_languages
+from dysgrade.assess.planning import Plan, PlannedVisit, planned, plans_for
 from dysgrade.assess.records import AssessedSpeaker, AssessedVisit
 from dysgrade.assess.report.assessment import Assessment, spectrograms_for
-from dysgrade.assess.sources import Decoder, Location, from_arrays, from_files
-from dysgrade.corpora.records import Corpus, Visit
+from dysgrade.assess.sources import Decoder, Location, Source, from_arrays, from_files
+from dysgrade.corpora.records import Corpus
 from dysgrade.corpora.user.new_speakers import Each
 from dysgrade.features.encoders.devices import using_device
 from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.progress import progress
-from dysgrade.studies.languages import language_of
-
-DEFAULT_LANGUAGE = "en"
 
 
 class Assessor:
@@ -42,7 +39,7 @@ class Assessor:
 
     def assess_files(
         self,
-        source: Location | Sequence[Location],
+        source: Source,
         *,
         text: Each = "",
         task: Each = "",
@@ -51,7 +48,10 @@ class Assessor:
         end: float | None = None,
         language: str | None = None,
     ) -> Assessment:
-        """The assessment of a manifest, a Kaldi folder, or files with a `text` or `task` each."""
+        """The assessment of a manifest, a Kaldi folder, or files with a `text` or `task` each.
+
+        A DataFrame is a manifest whose paths start in the working directory.
+        """
         return self._assess(*from_files(source, speaker, text, task, start, end), language)
 
     def assess_arrays(
@@ -68,11 +68,10 @@ class Assessor:
         return self._assess(*from_arrays(arrays, rate, speaker, text, task), language)
 
     def _assess(self, corpus: Corpus, decode: Decoder, language: str | None) -> Assessment:
-        usual = self.model.features.language if self.model else DEFAULT_LANGUAGE
-        language = language_of(language or corpus.language or usual)
+        stated = language or corpus.language
         people = sorted(corpus.speakers, key=lambda s: (s.control, s.speaker))
-        visits = [[with_languages(v, language, self.model) for v in s.visits] for s in people]
-        recordings = (r for own in visits for visit, _ in own for r in visit.recordings)
+        visits = [[planned(visit, stated, self.model) for visit in s.visits] for s in people]
+        recordings = (r for own in visits for each in own for r in each.visit.recordings)
         with using_device(self._device):
             plans = plans_for(recordings, self.model, self._checkpoint)
             self._hold_encoders(plans)
@@ -96,13 +95,13 @@ class Assessor:
                 self._encoders[speech.name, each.name] = encoder
 
     def _visits(
-        self, people: Sequence[Sequence[tuple[Visit, str]]], decode: Decoder, plans: Sequence[Plan]
+        self, people: Sequence[Sequence[PlannedVisit]], decode: Decoder, plans: Sequence[Plan]
     ) -> Iterator[AssessedVisit]:
-        """`people` have visits, each with its language. Only the latest visit is drawn."""
+        """Only a speaker's latest visit gets spectrograms."""
         for position, own in enumerate(people):
-            for number, (visit, language) in enumerate(own, 1):
-                room = spectrograms_for(position, len(people)) * (number == len(own))
-                yield assess_visit(visit, decode, plans, self.model, language, room)
+            for visit in own:
+                room = spectrograms_for(position, len(people)) if visit is own[-1] else 0
+                yield assess_visit(visit, decode, plans, self.model, room)
 
 
 # The functions below keep their last assessor, so that the next call finds its encoders loaded.
@@ -110,7 +109,7 @@ _last: deque[Assessor] = deque(maxlen=1)
 
 
 def assess_files(
-    source: Location | Sequence[Location],
+    source: Source,
     model: Model | Location | None = None,
     *,
     text: Each = "",

@@ -1,19 +1,21 @@
 """One visit, from its recordings to its measures and its grade."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from dysgrade.assess.background import with_background
 from dysgrade.assess.kinds.kind import Kind, table_of
-from dysgrade.assess.planning import Plan
+from dysgrade.assess.planning import Plan, PlannedVisit
 from dysgrade.assess.records import AssessedVisit, Take, Transcript, Verdict
 from dysgrade.assess.refusals import judge, unfit_takes
 from dysgrade.assess.report.spectrogram import spectrogram_of
 from dysgrade.assess.sources import Decoder
 from dysgrade.audio.clip import SAMPLE_RATE, Clip
 from dysgrade.audio.sound import UnusableAudio, clip_of
-from dysgrade.corpora.records import Recording, Visit
+from dysgrade.corpora.records import Recording
 from dysgrade.errors import some
+from dysgrade.features.copies import CONDITIONS
 from dysgrade.features.feature_set import Reader
 from dysgrade.features.in_memory import Measurements
 from dysgrade.features.outcome import Outcome, Selection, sources_of
@@ -25,18 +27,18 @@ Clips = Mapping[str, Clip]  # by the recording's ID
 
 
 def assess_visit(
-    visit: Visit,
+    planned: PlannedVisit,
     decode: Decoder,
     plans: Sequence[Plan],
     model: Model | None,
-    language: str,
     most_spectrograms: int,
 ) -> AssessedVisit:
     """The visit's takes, measures and verdict.
 
     Each take is measured in its own language. Languages are never averaged, so the visit's
-    measures and verdict are those of `language`.
+    measures and verdict are those of one.
     """
+    visit, language = planned.visit, planned.language
     takes, clips = _decode(visit.recordings, decode, plans)
     measures: dict[str, float] = {}
     verdict, notes = None, []
@@ -44,7 +46,10 @@ def assess_visit(
         own = [take for take in takes.values() if not take.reason and plan.covers(take.recording)]
         if not own:
             continue
-        measured, read = _measure(plan.kind, own, clips)
+        measured, read = _measure(plan.kind, own, clips, planned.assumed)
+        measured = [
+            with_background(t, clips[t.recording.recording].audio, decode) for t in measured
+        ]
         takes |= _by_id(measured)
         if plan.language != language:
             notes.append(
@@ -80,13 +85,16 @@ def _decode(
     return _by_id(takes), clips
 
 
-def _measure(kind: Kind[Any], takes: Sequence[Take], clips: Clips) -> tuple[list[Take], Reader]:
+def _measure(
+    kind: Kind[Any], takes: Sequence[Take], clips: Clips, assumed: Collection[str]
+) -> tuple[list[Take], Reader]:
     """The takes of one kind, measured, and a reader with a row for each that has no `reason`.
 
     They arrive in the manifest's order, and are sorted as a study sorts them, so that its batches
     and its values are the same.
     """
     table = table_of(takes).rename_axis("position").reset_index().sort_values("recording")
+    table["language_assumed"] = table.recording.isin(assumed)
     heard = [clips[name] for name in table.recording]
     whole = Measurements(heard)
     outcomes = kind.speech.outcomes(table.reset_index(drop=True), whole)
@@ -97,11 +105,16 @@ def _measure(kind: Kind[Any], takes: Sequence[Take], clips: Clips) -> tuple[list
     takes = [_with_outcome(takes[n], o) for n, o in zip(table.position, outcomes, strict=True)]
     kept = [take for take in takes if not take.reason]
     inspected = kind.inspect(kept, read) if kept else []
-    return [*inspected, *(take for take in takes if take.reason)], read
+    stressed = (
+        replace(take, stresses=row) for take, row in zip(inspected, read(CONDITIONS), strict=True)
+    )
+    return [*stressed, *(take for take in takes if take.reason)], read
 
 
 def _with_outcome(take: Take, outcome: Outcome) -> Take:
-    flags = [f"not measured: {some(outcome.cuts)}"] * bool(outcome.cuts)
+    shift = round(take.offset_s * SAMPLE_RATE)  # so that a listener finds each cut in the file
+    cuts = [replace(cut, start=cut.start + shift, end=cut.end + shift) for cut in outcome.cuts]
+    flags = [f"not measured: {some(cuts)}"] * bool(cuts)
     if outcome.attempted is not None:
         last_words = " ".join(outcome.attempted.lower().split()[-QUOTED_WORDS:])
         where = f" after '{last_words}'" if last_words else ""

@@ -15,6 +15,8 @@ from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.studies.languages import MANY_LANGUAGES, language_of
 from dysgrade.studies.loading import load_study
 
+DEFAULT_LANGUAGE = "en"
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -33,19 +35,30 @@ class Plan:
         return same_kind and recording.language == self.language
 
 
-def with_languages(visit: Visit, usual: str, model: Model | None) -> tuple[Visit, str]:
-    """The visit with a language for each recording, and the language that it is judged in.
+@dataclass(frozen=True)
+class PlannedVisit:
+    visit: Visit  # each of its recordings has a language
+    language: str  # that it is judged in
+    assumed: frozenset[str]  # the recordings whose language nobody stated
 
-    That is the model's if any prompt is in it, and else the commonest. Vowels and trains take it
-    too, since they are measured together.
+
+def planned(visit: Visit, stated: str, model: Model | None) -> PlannedVisit:
+    """`stated` is the language of rows that have none, or "" for the model's.
+
+    A visit is judged in the model's language if any prompt is in it, and else in its commonest.
+    Vowels and trains all take that one, since they are measured together.
     """
-    stated = {language_of(r.language) for r in visit.recordings if r.language}
-    usual = min(stated) if len(stated) == 1 and not any(r.text for r in visit.recordings) else usual
-    own = {r.recording: language_of(r.language or usual) for r in visit.recordings if r.text}
-    counts, known = Counter(own.values()), model.features.language if model else ""
-    main = max(counts, key=lambda name: (name == known, counts[name]), default=usual)
-    recordings = (replace(r, language=own.get(r.recording, main)) for r in visit.recordings)
-    return replace(visit, recordings=tuple(recordings)), main
+    known = model.features.language if model else ""
+    usual = stated or known or DEFAULT_LANGUAGE
+    deciding = [r for r in visit.recordings if r.text] or visit.recordings
+    own = {r.recording: language_of(r.language or usual) for r in deciding}
+    counts = Counter(own.values())
+    main = max(counts, key=lambda name: (name == known, counts[name]), default=language_of(usual))
+    recordings = (
+        replace(r, language=own[r.recording] if r.text else main) for r in visit.recordings
+    )
+    assumed = frozenset(r.recording for r in visit.recordings if not (stated or r.language))
+    return PlannedVisit(replace(visit, recordings=tuple(recordings)), main, assumed)
 
 
 def plans_for(

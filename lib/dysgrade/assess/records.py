@@ -6,6 +6,7 @@ from math import isnan, nan
 
 import numpy as np
 
+from dysgrade.assess.change.records import Change
 from dysgrade.corpora.records import Recording, Speaker, Visit
 from dysgrade.features.outcome import Outcome
 
@@ -19,8 +20,7 @@ class Transcript:
 
     heard: str
     unscored: str  # why it was not scored against its prompt, or ""
-    letters: tuple[tuple[str, float], ...] = ()  # the prompt's, each with its posterior
-    by_word: bool = False  # nothing is transcribed, and a letter has its word's score
+    by_word: bool = False  # the prompt's words are scored, and nothing is transcribed
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ class Take:
     snr_db: float = nan
     band_hz: float = nan  # how high its sound reaches, whatever its sample rate
     clipped: float = nan  # the share of its samples
+    stresses: Mapping[str, float] = field(default_factory=dict)  # as a model's limits name them
     voiced: bool = False
     measures: Mapping[str, float] = field(default_factory=dict)
     tiers: Mapping[str, Intervals] = field(default_factory=dict)
@@ -123,8 +124,13 @@ class AssessedVisit:
             if not take.reason and (take.recording.task or take.recording.language == self.language)
         ]
 
+    @property
+    def words(self) -> list[Word]:
+        return [word for take in self.counted for word in take.words]
+
 
 @dataclass(frozen=True)
 class AssessedSpeaker:
     speaker: Speaker
     visits: tuple[AssessedVisit, ...]  # the earliest first
+    changes: tuple[Change, ...] = ()

@@ -47,7 +47,7 @@ def judge(
     `features` are the design of these takes.
     """
     graded = [take for take in takes if take.recording.task in kind.graded_tasks(model)]
-    if reason := kind.refusal(model, graded):
+    if reason := kind.refusal(model, graded) or _past_tolerance(model, graded):
         return Verdict(reason=reason), list(takes)
     scores = model.grader.score(features)
     if not len(rows := kind.graded_rows(model, takes, scores)):
@@ -71,7 +71,7 @@ def judge(
 
 def chance_level(model: Model) -> str:
     """Why the model may grade nobody, or "". A file without `chance_p` says it in its findings."""
-    p = getattr(model, "chance_p", None)
+    p = model.chance_p
     doubted = any(map(NOT_BEYOND_CHANCE.match, model.findings)) if p is None else p > ALPHA
     return "the model's own audit cannot tell it from chance" if doubted else ""
 
@@ -80,6 +80,11 @@ def strangeness(model: Model, features: pd.DataFrame) -> np.ndarray:
     """Each row's distance as a share of the limit, in the block where that is largest."""
     shares = [each.distances(features) / _limit(each) for each in model.regions.values()]
     return np.fmax.reduce([np.zeros(len(features)), *shares])
+
+
+def _past_tolerance(model: Model, takes: Sequence[Take]) -> str:
+    rows = [{**take.stresses, "snr_db": take.snr_db} for take in takes]
+    return model.tolerated.fault(pd.DataFrame(rows))
 
 
 def _limit(region: TrainingRegion) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from dysgrade.audio.sound import Sound, make_sound, read_sound
 from dysgrade.corpora.records import Corpus, Recording
@@ -13,11 +14,12 @@ from dysgrade.corpora.user.new_speakers import Each, loose_recordings
 from dysgrade.errors import UserError
 
 Location = str | Path
+Source = Location | Sequence[Location] | pd.DataFrame
 Decoder = Callable[[Recording], Sound]
 
 
 def from_files(
-    source: Location | Sequence[Location],
+    source: Source,
     speaker: Each,
     text: Each,
     task: Each,
@@ -25,23 +27,24 @@ def from_files(
     end: float | None,
 ) -> tuple[Corpus, Decoder]:
     """The corpus of a manifest, a Kaldi folder or audio files, and its decoder."""
-    alone = isinstance(source, Location)
-    paths = [Path(p).expanduser() for p in ([source] if isinstance(source, Location) else source)]
-    if alone and not paths[0].exists():
-        raise UserError(
-            f"{paths[0]} does not exist. Give a manifest, a Kaldi folder or a recording."
-        )
-    if not alone or is_recording(paths[0], bool(text or task)):
-        speaker = speaker or (paths[0].stem if alone else "speaker")
-        corpus = loose_recordings(paths, speaker, text, task, start, end)
-    elif text or task or speaker or start is not None or end is not None:
+    if isinstance(source, Location):
+        path = Path(source).expanduser()
+        if not path.exists():
+            raise UserError(
+                f"{path} does not exist. Give a manifest, a Kaldi folder or a recording."
+            )
+        if is_recording(path, bool(text or task)):
+            return loose_recordings([path], speaker or path.stem, text, task, start, end), _decode
+        source = path
+    elif not isinstance(source, pd.DataFrame):
+        paths = [Path(each).expanduser() for each in source]
+        return loose_recordings(paths, speaker or "speaker", text, task, start, end), _decode
+    if text or task or speaker or start is not None or end is not None:
         raise UserError(
             "--text, --task, --start and --end describe one recording, which needs one of the "
             "first two. A manifest gives them as columns."
         )
-    else:
-        corpus = read_manifest(paths[0])
-    return corpus, lambda r: read_sound(r.path, r.start, r.end)
+    return read_manifest(source), _decode
 
 
 def from_arrays(
@@ -65,3 +68,7 @@ def is_recording(path: Path, has_prompt: bool) -> bool:
     suffix = path.suffix.lower()
     listing = path.is_dir() or suffix in {Path(name).suffix for name in ENTRY_FILES}
     return not listing and (has_prompt or suffix in AUDIO_SUFFIXES)
+
+
+def _decode(recording: Recording) -> Sound:
+    return read_sound(recording.path, recording.start, recording.end)

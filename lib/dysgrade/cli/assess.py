@@ -1,7 +1,6 @@
 """`dysgrade assess`: a report on new speakers."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dysgrade.cli import split
@@ -34,7 +33,7 @@ def add_options(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> None:
     from dysgrade.archive.safekeeping.outputs import check_outputs
     from dysgrade.assess.assessor import assess_files
-    from dysgrade.assess.report.assessment import summary
+    from dysgrade.assess.report.terminal import summary
     from dysgrade.assess.report.writing import OUTPUTS, write_assessment
 
     check_outputs(options.out, OUTPUTS)  # before the slow part
@@ -51,6 +50,7 @@ def main(options: Namespace) -> None:
 
 def _assess_visits(options: Namespace) -> "Assessment":
     from dysgrade.assess.assessor import Assessor
+    from dysgrade.assess.report.split_notes import with_notes_of
 
     if options.text or options.task:
         raise UserError("A protocol lists the texts and tasks. Leave out --text and --task.")
@@ -58,4 +58,4 @@ def _assess_visits(options: Namespace) -> "Assessment":
     visits = split.split(options, assessor.model)
     print(split.correcting(visits))
     found = assessor.assess_files(visits.manifest, language=options.language)
-    return replace(found, notes=(*visits.notes(), *found.notes))
+    return with_notes_of(visits, found)

@@ -103,8 +103,7 @@ class Prompts(Kind[PromptedSpeech]):
 
     def _with_transcript(self, take: Take, measures: dict[str, float], recognised: Row) -> Take:
         by_word = len(recognised.get("word_scores", ())) > 0
-        letters = tuple((c, float(not w.marked)) for w in take.words for c in f" {w.word}")[1:]
-        transcript = Transcript(recognised["heard"], recognised["reason"], letters, by_word)
+        transcript = Transcript(recognised["heard"], recognised["reason"], by_word)
         language = self.speech.study.language
         prompt = recognised.get("prompt") or spoken_form(take.recording.text, language)
         voiced = bool(take.tiers["speech"] or measures["cer"] <= RECOGNISED_ERRORS)

@@ -25,6 +25,20 @@ def number(value: float) -> str:
     return f"{value:.{decimals}f}".replace("-", "\N{MINUS SIGN}")
 
 
+def clipped(text: str, most: int, ending: int = 0) -> str:
+    """A user's text, cut to the room that a page has for it. Its last `ending` characters stay."""
+    if len(text) <= most:
+        return text
+    return (
+        f"{text[: most - ending - 1].rstrip()}\N{HORIZONTAL ELLIPSIS}{text[len(text) - ending :]}"
+    )
+
+
+def size_of_error(value: float) -> str:
+    """Two digits, which is all that an error is known to."""
+    return f"{float(f'{value:.2g}'):g}"
+
+
 def ticks(low: float, high: float, most: int = 6) -> list[float]:
     """Round values between two."""
     unit = 10.0 ** floor(log10((high - low) / most))

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from dysgrade.assess.records import AssessedSpeaker, AssessedVisit, Take
+from dysgrade.assess.words.sounds import sounds_of
 from dysgrade.corpora.records import Speaker
 
 Rows = Sequence[dict[str, Any]]
@@ -52,6 +53,38 @@ def word_table(takes: Sequence[Take]) -> pd.DataFrame:
         for position, word in enumerate(take.words)
     ]
     return _table(rows, ["recording", "position", "word", "start", "end", "score", "marked"])
+
+
+def sound_table(speakers: Sequence[AssessedSpeaker]) -> pd.DataFrame:
+    """The table of sounds.csv."""
+    rows = [
+        {"speaker": each.speaker.speaker, "visit": visit.visit.name, **vars(sound)}
+        for each in speakers
+        for visit in each.visits
+        for sound in sounds_of(visit.words)
+    ]
+    return _table(rows, ["speaker", "visit", "level", "sound", "count", "fault", "weak"])
+
+
+def change_table(speakers: Sequence[AssessedSpeaker]) -> pd.DataFrame:
+    """The table of changes.csv."""
+    rows = [
+        vars(change)
+        | {
+            "speaker": each.speaker.speaker,
+            "detectable": change.detectable,
+            "verdict": change.verdict,
+        }
+        | {
+            "from": each.visits[change.earlier].visit.name,
+            "to": each.visits[change.later].visit.name,
+        }
+        for each in speakers
+        for change in each.changes
+    ]
+    return _table(
+        rows, ["speaker", "measure", "from", "to", "before", "after", "detectable", "verdict"]
+    )
 
 
 def _visit_row(speaker: Speaker, assessed: AssessedVisit) -> dict[str, Any]:

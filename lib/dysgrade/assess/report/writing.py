@@ -7,13 +7,14 @@ import pandas as pd
 
 from dysgrade.archive.files import DIGITS, write_bytes, write_csv, write_json
 from dysgrade.archive.safekeeping.outputs import private_outputs
-from dysgrade.assess.report.assessment import Assessment, summary, trained_on
+from dysgrade.assess.report.assessment import Assessment, trained_on
 from dysgrade.assess.report.page import page
+from dysgrade.assess.report.terminal import summary
 from dysgrade.assess.report.textgrid import file_names, textgrid
 
 OUTPUTS = (
-    "report.html", "speakers.csv", "recordings.csv", "words.csv", "pathbench.csv",
-    "agreement.json", "assessment.txt", "textgrids",
+    "report.html", "speakers.csv", "recordings.csv", "words.csv", "sounds.csv", "changes.csv",
+    "pathbench.csv", "agreement.json", "assessment.txt", "textgrids",
 )  # fmt: skip
 
 
@@ -32,6 +33,8 @@ def write_assessment(assessment: Assessment, out: str | Path) -> None:
             draft / "recordings.csv", recordings.assign(textgrid=pd.Series(names, dtype=object))
         )
         write_csv(draft / "words.csv", assessment.words)
+        write_csv(draft / "sounds.csv", assessment.sounds)
+        write_csv(draft / "changes.csv", assessment.changes)
         if assessment.model:
             write_csv(draft / "pathbench.csv", _pathbench(speakers))
         if assessment.agreement:

@@ -1,0 +1,1 @@
+"""A patient's first page, which the terminal also tells."""
