@@ -196,7 +196,7 @@ def test_a_missing_task_widens_the_interval(vowels, files):
     [
         ("words", 0 * TONE, {"text": "a"}, "no usable recording (silent)"),
         ("words", NOISE, {"text": "a"}, "no speech was found"),
-        ("words", "words", {"text": "да"}, "cannot spell"),
+        ("words", "words", {"text": "да", "language": "en"}, "cannot spell"),
         ("words", "words", {"text": "ja", "language": "de-AT"}, "in 'de' and the model knows 'en'"),
         ("words", "vowels", {"task": "a"}, "grades prompted speech"),
         ("vowels", "words", {"text": "a"}, "are of prompted speech"),

@@ -18,7 +18,8 @@ from dysgrade.features.voice.profile import BETWEEN_VOWELS
 from dysgrade.models.dysgrade.model_file import Model
 
 FEWEST_OTHER_PROMPTS = 3  # in each visit, to tell how much the prompts themselves differ
-WELL_PAIRED = 5  # pairs, from which the patient's own error of the score is trusted
+WELL_PAIRED = 5  # shared prompts, from which the patient's own error is trusted
+PAIRED_SCATTER = 0.5  # of that between different prompts, assumed as the least for the same ones
 LEAST_OF_INTERVAL = 0.5  # of the model's half-width: a smaller change of the score never counts
 
 
@@ -60,7 +61,9 @@ def _judged(
         samples = _sample(a), _sample(b)
         half = max(own_error(*samples), _score_floor(model, first, second, *samples))
         return replace(change, low=change.before - half, high=change.before + half)
-    floor, relative = floor_of(key, *takes), SHOWN[key].relative and change.before > 0
+    texts = [{_prompt(take) for take in own if take.recording.text} for own in takes]
+    share = PAIRED_SCATTER if len(texts[0] & texts[1]) >= WELL_PAIRED else 1.0
+    floor, relative = floor_of(key, *takes, share), SHOWN[key].relative and change.before > 0
     if relative:
         a, b = ([(take, log(x)) for take, x in own if x > 0] for own in (a, b))
     half = fmax(floor, own_error(_sample(a), _sample(b), isfinite(floor)))
