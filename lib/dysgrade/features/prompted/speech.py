@@ -163,7 +163,8 @@ class PromptedSpeech(Speech):
         table, assumed = recordings.reset_index(drop=True), self.study.language
         if not (doubted := spoken & np.asarray(table.get("language_assumed", False))).any():
             return {}
-        heard, refused = None, {}
+        heard = None
+        refused: dict[str, Outcome] = {}
         for whisper in self._whispers[:1]:
             rows = read(self.encoder_pass(whisper), language.HEARD_COLUMNS)
             heard = pd.DataFrame(rows, columns=language.HEARD_COLUMNS)
