@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from dysgrade.audio.clip import SAMPLE_RATE
 

@@ -11,8 +11,8 @@ from parselmouth.praat import call
 from soxr import resample
 
 from dysgrade.audio.clip import SAMPLE_RATE, Clip
+from dysgrade.audio.conditions.bandwidth import bandwidth
 from dysgrade.audio.sound import read_sound
-from dysgrade.features.bandwidth import bandwidth
 from dysgrade.features.in_memory import Measurements
 from dysgrade.features.voice import measures
 from dysgrade.features.voice.contents import Doubt, doubts_of

@@ -16,7 +16,7 @@ from dysgrade.features.speech import Speech
 from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.studies.settings import EncoderPass
 
-BAND = FeatureSet("band", 3, "dysgrade.features.bandwidth.band")
+BAND = FeatureSet("band", 3, "dysgrade.audio.conditions.bandwidth.band")
 
 S = TypeVar("S", bound=Speech)
 

@@ -7,9 +7,9 @@ import parselmouth
 from parselmouth.praat import call
 
 from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
+from dysgrade.audio.conditions.bandwidth import bandwidth
 from dysgrade.audio.hum import without_hum
 from dysgrade.audio.levels import frame_powers
-from dysgrade.features.bandwidth import bandwidth
 from dysgrade.features.voice.attempts.finding import take_of
 from dysgrade.features.voice.contents import Doubt, TakeContents, doubts_as_text
 from dysgrade.features.voice.contours import as_sound, contours_of

@@ -1,7 +1,7 @@
 """How high a recording's sound reaches, whatever rate it was saved at."""
 
 import numpy as np
-from scipy.signal import welch
+import scipy
 
 from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
 
@@ -20,7 +20,7 @@ def bandwidth(audio: np.ndarray) -> float:
     """The frequency in Hz beyond which a filter has left nothing; 8,000 without such an edge."""
     if len(audio) < FRAME:
         return SAMPLE_RATE / 2
-    hz, power = welch(audio.astype(np.float64), SAMPLE_RATE, "blackmanharris", FRAME)
+    hz, power = scipy.signal.welch(audio.astype(np.float64), SAMPLE_RATE, "blackmanharris", FRAME)
     level = 10 * np.log10(power + 1e-20)
     for edge in range(HIGHEST_EDGE_HZ, LOWEST_EDGE_HZ - 1, -STEP_HZ):
         beyond = np.percentile(level[hz > edge + SLOPE_HZ], 90)
