@@ -11,7 +11,7 @@ from dysgrade.audio.clip import SAMPLE_RATE, Clip
 from dysgrade.corpora.synthetic.impairment import impair
 from dysgrade.features.prompted.detector import speech
 
-KINDS = ("sentences", "examples", "words")
+KINDS, LANGUAGES = ("sentences", "examples", "words"), ("de", "es", "it")
 ITEMS = 7
 LEVEL = 0.03
 TRAINS = {"[pa]": "papapa.mp3", "[pataka]": "pataka.mp3"}
@@ -48,10 +48,15 @@ def spliced_visit(data, kind, number, severe, count=ITEMS):
     """A visit of patient `number`, where one item is skipped, one repeated and one put off to the
     end. The clinician says a sentence before most items. With "examples" it is two words instead,
     and a third of the items, the skipped one among them, are said by the clinician first."""
-    rng = np.random.default_rng([number, KINDS.index(kind)])
-    rows = speechocean(data) if kind == "sentences" else commands(data)
-    patient = np.random.default_rng(0).permutation(rows.speaker.unique())[number]
-    others = rows if kind == "examples" else well_rated(data)
+    rng = np.random.default_rng([number, (*KINDS, *LANGUAGES).index(kind)])
+    if kind in LANGUAGES:  # each has one speaker, so the clinician speaks another language
+        others = pd.concat(pd.read_csv(data / "languages" / f"{each}.csv") for each in LANGUAGES)
+        rows = others = others.assign(path=others.path.map((data / "languages").joinpath))
+        patient = kind
+    else:
+        rows = speechocean(data) if kind == "sentences" else commands(data)
+        patient = np.random.default_rng(0).permutation(rows.speaker.unique())[number]
+        others = rows if kind == "examples" else well_rated(data)
     clinician = rng.choice(sorted(set(others.speaker) - {patient}))
     asked = rows[rows.speaker == patient].sample(count, random_state=number)
     theirs = others[others.speaker == clinician]

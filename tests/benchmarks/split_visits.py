@@ -16,12 +16,12 @@ import soundfile
 from matplotlib.figure import Figure
 
 import dysgrade
-from benchmarks.spliced_visits import KINDS, real_visit, spliced_visit
+from benchmarks.spliced_visits import KINDS, LANGUAGES, real_visit, spliced_visit
 from benchmarks.untidy_prompts import pvqd
 from dysgrade.audio.clip import SAMPLE_RATE
 
 TOLERANCE_S, TARGET = 0.3, 0.95
-FIRST_PATIENT = 11  # the settings were chosen on some of those before
+FIRST_PATIENT = 20  # the settings were chosen on some of those before
 
 
 def saved(folder, audio, protocol):
@@ -31,8 +31,9 @@ def saved(folder, audio, protocol):
     return folder / "visit.wav", folder / "protocol.txt", folder
 
 
-def outcomes(visit, folder):
-    (file,) = dysgrade.split_visits(*saved(folder, visit.audio, visit.protocol)).files
+def outcomes(visit, folder, language="en"):
+    given = saved(folder, visit.audio, visit.protocol)
+    (file,) = dysgrade.split_visits(*given, language=language).files
     found = {mark.item.line - 1: mark for mark in file.found}
     for line in range(len(visit.protocol)):
         mark, truth = found.get(line), visit.truth.get(line)
@@ -57,12 +58,15 @@ def overlap(one, other):
 def spliced(options):
     rows = [
         {"kind": kind, "severe": severe} | outcome
-        for kind in KINDS
+        for kind in options.kinds
         for severe in (0, 1)
-        for number in range(FIRST_PATIENT, FIRST_PATIENT + options.patients)
+        for number in range(
+            FIRST_PATIENT, FIRST_PATIENT + (1 if kind in LANGUAGES else options.patients)
+        )
         for outcome in outcomes(
             spliced_visit(options.data, kind, number, severe),
             options.out / f"{kind}-{number}-{severe}",
+            kind if kind in LANGUAGES else "en",
         )
     ]
     table = pd.DataFrame(rows).groupby(["kind", "severe"], sort=False).sum()
@@ -94,10 +98,15 @@ def real(options):
 
 
 def long(options):
-    """One visit of twenty sentences, over and over."""
+    """One visit of twenty sentences and two tasks, over and over. Each round skips an item."""
     visit = spliced_visit(options.data, "sentences", 9, 0, count=20)
     samples = round(options.minutes * 60 * SAMPLE_RATE)
-    protocol = visit.protocol * -(-samples // len(visit.audio))
+    rounds, rest = divmod(samples, len(visit.audio))
+    reached = [line for line in sorted(visit.truth) if visit.truth[line][1] < rest / SAMPLE_RATE]
+    protocol = visit.protocol * rounds + [visit.protocol[line] for line in reached]
+    print(
+        f"{len(visit.truth) * rounds + len(reached)} of {len(protocol)} items are said.", flush=True
+    )
     path, listed, out = saved(options.out / "long", np.resize(visit.audio, samples), protocol)
     (out / "visit.TextGrid").unlink(missing_ok=True)
     command = ["split", path, "--protocol", listed, "--out", out]
@@ -114,7 +123,8 @@ def main():
     parser.add_argument("check", choices=checks)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--patients", type=int, default=4, help="of each kind of spliced visit")
+    parser.add_argument("--patients", type=int, default=8, help="of each English kind")
+    parser.add_argument("--kinds", nargs="+", default=(*KINDS, *LANGUAGES), help="of spliced visit")
     parser.add_argument("--minutes", type=float, default=10, help="of the long visit")
     options = parser.parse_args()
     return checks[options.check](options)

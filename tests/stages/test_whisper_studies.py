@@ -1,14 +1,11 @@
 """Studies that name a Whisper checkpoint, from the manifest to a new speaker's grade."""
 
 import shutil
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 
 from dysgrade.archive.files import read_csv, read_json
-from dysgrade.assess.loading import load_model
-from dysgrade.assess.splitting.ears import ear_for
 from dysgrade.cli import main
 
 
@@ -72,10 +69,6 @@ def test_whisper_alone_takes_german_to_the_paper_and_to_a_grade(project, tiny_wh
     page = (out / "report.html").read_text()
     assert "Notes</th>" in page and "(nothing)" not in page and "nan %" not in page
     assert 'name = "words"' in next((out / "textgrids").rglob("*.TextGrid")).read_text()
-
-    prompts = [SimpleNamespace(text="Ja")]
-    ear, _, reason = ear_for(prompts, "de", load_model(results / "model.json"), None)
-    assert ear is None and "Whisper only scores prompts" in reason
 
     english = assessed(project, "german", [tiny_whisper], "--language", "en")
     (speaker,) = pd.read_csv(english / "speakers.csv").itertuples()

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax
 
+from dysgrade.assess.splitting.hearing.listening import MARGIN, Piece
+from dysgrade.assess.splitting.hearing.talkers import said_before
 from dysgrade.assess.splitting.letters import chains_of, word_fits
-from dysgrade.assess.splitting.listening import MARGIN, Piece
 from dysgrade.assess.splitting.placing import attempts_in, counted_attempts, first_reading
 from dysgrade.assess.splitting.protocol import Item
 from dysgrade.assess.splitting.search import Scene
-from dysgrade.assess.splitting.talkers import said_before
 from dysgrade.features.recognisers.ctc import Alphabet
 
 ALPHABET = Alphabet({x: i for i, x in enumerate(["<PAD>", "|", *string.ascii_uppercase])}, 0)
@@ -40,7 +40,7 @@ def counted(prompts, turns, seed=0):
             logits[MARGIN + 5 * np.arange(len(text)), ALPHABET.spell(text)[:-1]] = 24
         at += int(rng.integers(30, 60))
         voice = voices[who] + rng.normal(size=60)
-        sound = (0, frames / 50, voice[0], voice[1:20], voice[20:], log_softmax(logits, axis=1))
+        sound = (0, frames / 50, voice[0], voice[1:20], voice[20:], (log_softmax(logits, axis=1),))
         course = sounds[text] + np.random.default_rng(at).normal(size=60) / 2
         pieces.append(Piece(at, at + frames, *sound, text * recognised, float(recognised), course))
         at += frames
@@ -73,6 +73,25 @@ def test_an_example_is_never_the_attempt_and_tells_which_item_follows(recognised
 def test_speech_that_is_not_recognised_at_all_is_placed_by_its_order():
     turns = [("patient", text, False) for text in SENTENCES]
     assert counted(SENTENCES, turns) == {item: [item] for item in range(5)}
+
+
+def test_a_long_protocol_is_searched_in_any_order():
+    """It has more prompts than are begun at any one piece."""
+    rng = np.random.default_rng(0)
+    words = " ".join(SENTENCES).split()
+    prompts = [" ".join(rng.choice(words, 6)) for _ in range(60)]
+    order = rng.permutation(60)[:20]
+    turns = [("patient", prompts[item], True) for item in order]
+    assert counted(prompts, turns) == {item: [turn] for turn, item in enumerate(order)}
+
+
+def test_a_halting_reader_who_is_not_recognised_keeps_whole_turns():
+    turns, last = [], {}
+    for item, text in enumerate(SENTENCES):
+        turns.append(("clinician", TALK[item % 4], True))
+        last[item] = list(range(len(turns), len(turns) + len(text.split())))
+        turns += [("patient", 2 * word, False) for word in text.split()]
+    assert counted(SENTENCES, turns) == last
 
 
 def test_a_passage_is_one_item_across_its_pauses():

@@ -7,8 +7,10 @@ from parselmouth.praat import call
 
 import dysgrade
 from benchmarks.spliced_visits import real_visit, spliced_visit
-from benchmarks.split_visits import outcomes
+from benchmarks.split_visits import outcomes, saved
 from dysgrade.cli import main
+from dysgrade.errors import UserError
+from dysgrade.features.encoders.matching import find_copy
 from in_git import seen_by_git
 from untidy_vowels import RATE, gap, held, noise, spoken, syllables, take
 
@@ -89,17 +91,33 @@ def test_a_manifest_keeps_its_columns_and_survives_a_missing_file(visit, sound, 
         f"File;Patient;label;start\nP1.wav;007;mild;{sound[1][2][0] - 0.5}\ngone.wav;008;;\n"
     )
     split = dysgrade.split_visits("all.csv", "protocol.txt", "out")
-    (row,) = pd.read_csv(split.manifest, dtype=str).itertuples()
+    row, empty = pd.read_csv(split.manifest, dtype=str, keep_default_na=False).itertuples()
+    assert (empty.speaker, empty.text, empty.task) == ("008", "", "")
     assert (row.path, row.speaker, row.label, row.task) == ("../P1.wav", "007", "mild", "a")
     assert float(row.start) == pytest.approx(sound[1][2][0], abs=0.15)
     assert "008_gone: not split (missing: no such file)." in split.notes()
 
 
-def test_in_an_unknown_language_the_tasks_are_found(visit, tmp_path, capsys):
-    (tmp_path / "protocol.txt").write_text("[a]\nGuten Morgen")
-    assert main(["split", *visit, "--language", "German"]) == 0
+def test_in_an_unknown_language_the_tasks_are_found(visit, tiny_whisper, tmp_path, capsys):
+    (tmp_path / "protocol.txt").write_text("[a]\nSawubona")
+    assert main(["split", *visit, "--language", "Zulu", "--checkpoint", str(tiny_whisper)]) == 0
     assert list(rows().task) == ["a"]
-    assert "no recogniser knows the language 'de'" in capsys.readouterr().out
+    assert "no recogniser knows the language 'zu'" in capsys.readouterr().out
+
+
+def test_one_patients_visits_keep_their_dates_and_languages(visit, sound, tmp_path):
+    for folder in "abc":
+        (tmp_path / folder).mkdir()
+        soundfile.write(f"{folder}/visit.wav", np.pad(sound[0], (ord(folder), 0)), RATE)
+    (tmp_path / "all.csv").write_text(
+        "file,patient,date,language\na/visit.wav,P,2026-01-12,Italian\n"
+        "b/visit.wav,P,2026-06-29,\nc/visit.wav,P,2027-01-04,it\n"
+    )
+    (tmp_path / "protocol.txt").write_text("[a]")
+    split = dysgrade.split_visits("all.csv", "protocol.txt", "out")
+    assert list(rows().visit) == ["2026-01-12", "2026-06-29", "2027-01-04"]
+    assert list(rows().language) == ["Italian", "", "it"]
+    assert len({file.grid for file in split.files if file.grid.is_file()}) == 3
 
 
 def test_noise_holds_no_item(visit, tmp_path, capsys):
@@ -122,6 +140,18 @@ def test_a_real_visit(real_data, base_checkpoint, visit, tmp_path):
     (file,) = dysgrade.split_visits("P1.wav", "protocol.txt", "out").files
     assert [mark.item.label for mark in file.found] == protocol[:4]
     assert file.found[0].end < joint + 0.15 < file.found[1].start + 0.3
+
+
+def test_sentences_in_another_language(real_data, base_checkpoint, tmp_path):
+    try:
+        whisper = find_copy("openai/whisper-tiny", None, None).folder
+    except UserError:
+        pytest.skip("openai/whisper-tiny has not been fetched")
+    spliced = spliced_visit(real_data, "de", 0, 0, count=3)
+    given = saved(tmp_path, spliced.audio, spliced.protocol)
+    (file,) = dysgrade.split_visits(*given, language="German", checkpoint=whisper).files
+    found = {mark.item.line - 1: (mark.start, mark.end) for mark in file.found}
+    assert found == {line: pytest.approx(span, abs=0.3) for line, span in spliced.truth.items()}
 
 
 def test_trains_are_told_apart_by_their_consonants(real_data, base_checkpoint, visit, tmp_path):

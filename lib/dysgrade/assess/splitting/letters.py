@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from rapidfuzz import fuzz, process
 from scipy.special import softmax
 
-from dysgrade.assess.splitting.listening import Piece
+from dysgrade.assess.splitting.hearing.listening import MARGIN, Piece
 from dysgrade.features.prompted.attempts.matching import letters_of
 from dysgrade.features.prompted.attempts.pieces import FRAME_S
 from dysgrade.features.recognisers.ctc import Alphabet
@@ -24,56 +25,51 @@ CONFUSED = ("AEIOUYH", "PB", "TD", "KCGQX", "SZJ", "MN", "FV", "LRW")
 CONFUSED_SHARE = 0.35
 RELIABILITY = ((0.7, 0.95), (0.55, 0.85))  # by clarity: the share of heard letters that were said
 PRIOR_COUNT = 10.0
-NO_LETTER = -1  # opens and closes each chain, for the edges of the sound
+OPENING = 24  # the characters by which a prompt is shortlisted
+CUE_LIKENESS, GUESSED_CUE = 80, 0.7  # % alike; the weight of a lone word not heard exactly
 WORD_TEMPERATURE, WORD_TRUST, MOST_LOSS = 1.5, 0.5, 500.0
-WORD_PRIOR, WORD_WEIGHT, WORD_NATS = 0.1, 2.5, (-6.0, 3.5)
+WORD_PRIOR, WORD_WEIGHT, WORD_NATS = 0.1, 3.5, (-8.0, 4.5)
 
 
 @dataclass(frozen=True)
 class Chains:
-    """All prompts end to end, with a state for each letter."""
+    """The prompts, and what each piece says about them."""
 
-    symbols: np.ndarray
-    first: np.ndarray  # each prompt's first state,
-    last: np.ndarray  # and its last
-    odds: np.ndarray  # (heard, said): how much likelier than in any speech; NO_LETTER is last
-    is_letter: np.ndarray
-    words: np.ndarray  # (pieces, prompts): each short piece's shares among the single words
+    # Each prompt's symbols. One that is no letter opens and closes it, for the edges of the sound.
+    spelled: list[np.ndarray]
+    evidence: list[np.ndarray]  # for each piece, (steps, symbols): for that one being said
+    # The rest are (pieces, prompts).
+    words: np.ndarray  # each short piece's shares among the single words
+    resemblance: np.ndarray  # of what is heard from there on to the prompt's opening, up to 1
+    held: np.ndarray  # how surely the piece holds the prompt
 
     @property
     def lengths(self) -> np.ndarray:
-        return self.last - self.first + 1
-
-    def evidence(self, piece: Piece) -> np.ndarray:
-        """(steps, symbols): for each symbol being the one that is said."""
-        assert piece.log_posteriors is not None
-        heard = _heard(piece.log_posteriors) * self.is_letter
-        heard /= np.maximum(1, heard.sum(axis=1, keepdims=True))  # a step may hold two letters
-        reliability = np.interp(piece.clarity, *RELIABILITY)
-        return np.log1p(reliability * heard @ (self.odds - 1))
+        return np.array([len(chain) for chain in self.spelled])
 
 
 def chains_of(prompts: Sequence[str], alphabet: Alphabet, pieces: Sequence[Piece]) -> Chains:
     """`prompts` are in spoken form. A letter that is heard all through the visit counts less."""
+    size = max(alphabet.ids.values()) + 1
     spelled = [
-        [NO_LETTER, *(alphabet.ids[x] for word in p.split() for x in letters_of(word)), NO_LETTER]
+        np.array([size, *(alphabet.ids[x] for word in p.split() for x in letters_of(word)), size])
         for p in prompts
     ]
-    last = np.cumsum([len(chain) for chain in spelled]) - 1
-    size = max(alphabet.ids.values()) + 1
     is_letter = np.isin(np.arange(size), [i for t, i in alphabet.ids.items() if t.isalnum()])
-    counts = PRIOR_COUNT + sum(
-        (_heard(p.log_posteriors).sum(axis=0) for p in pieces if p.log_posteriors is not None),
-        np.zeros(size),
-    )
+    heard = [_heard(piece) * is_letter for piece in pieces]
+    counts = PRIOR_COUNT + sum(own.sum(axis=0) for own in heard)
     usual = counts / counts[is_letter].sum()
-    odds = np.zeros((size, size + 1))
+    odds = np.zeros((size, size + 1))  # (heard, said): how much likelier than in any speech
     np.fill_diagonal(odds, (1 - CONFUSED_SHARE) / usual)
     for letters in CONFUSED:
         if ids := [alphabet.ids[x] for x in letters if x in alphabet.ids]:
             odds[np.ix_(ids, ids)] += CONFUSED_SHARE / usual[ids].sum()
-    first, words = np.append(0, last[:-1] + 1), _word_shares(prompts, alphabet, pieces)
-    return Chains(np.concatenate(spelled), first, last, odds, is_letter, words)
+    evidence = [_evidence(own, p.clarity, odds) for own, p in zip(heard, pieces, strict=True)]
+    words = _word_shares(prompts, alphabet, pieces)
+    texts = [piece.words for piece in pieces]
+    onward = [" ".join(texts[at : at + OPENING // 2])[:OPENING] for at in range(len(texts))]
+    resemblance = process.cdist(onward, [prompt[:OPENING] for prompt in prompts]) / 100
+    return Chains(spelled, evidence, words, resemblance, _held(prompts, texts, words))
 
 
 def word_fits(shares: np.ndarray, own: np.ndarray) -> np.ndarray:
@@ -87,33 +83,28 @@ def word_fits(shares: np.ndarray, own: np.ndarray) -> np.ndarray:
     return np.clip(WORD_WEIGHT * np.log(ratios), *WORD_NATS)
 
 
-def advance(
-    chains: Chains, scores: np.ndarray, origins: np.ndarray, evidence: np.ndarray, pace: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each state's score after a piece, and the mean piece at which its paths began.
-
-    `pace` is in letters a second. A step moves on by no letter, by one or by two.
-    """
-    mean = pace * STEP_S
-    place = np.arange(len(scores)) - chains.first.repeat(chains.lengths)
-    odds = np.array([1, mean, mean**2 / 2])
-    moves = np.where(place >= np.arange(3)[:, None], np.log(odds / odds.sum())[:, None], -np.inf)
-    sources = np.arange(len(scores)) - np.arange(3)[:, None]
-    for step in evidence:
-        ways = scores[sources] + moves
-        best = ways.max(axis=0)
-        shares = np.exp(ways - best)
-        total = shares.sum(axis=0)
-        scores = best + np.log(total) + step[chains.symbols]
-        origins = (shares * origins[sources]).sum(axis=0) / total
-    return scores, origins
-
-
-def _heard(log_posteriors: np.ndarray) -> np.ndarray:
+def _heard(piece: Piece) -> np.ndarray:
     """(steps, symbols): how likely each symbol is to begin. A drawn-out one counts once."""
-    frames = softmax(log_posteriors / TEMPERATURE, axis=1)
-    onsets = np.diff(frames, axis=0, prepend=0).clip(0)
-    return np.add.reduceat(onsets, np.arange(0, len(frames), STEP_FRAMES))
+    steps = (piece.end - piece.start + 2 * MARGIN) // STEP_FRAMES
+    heard = np.zeros((steps, piece.hearings[0].shape[1]))
+    for log_posteriors in piece.hearings:
+        frames = softmax(log_posteriors / TEMPERATURE, axis=1)
+        onsets = np.diff(frames, axis=0, prepend=0).clip(0)
+        np.add.at(heard, np.arange(len(frames)) * steps // len(frames), onsets)
+    return heard / len(piece.hearings)
+
+
+def _evidence(heard: np.ndarray, clarity: float, odds: np.ndarray) -> np.ndarray:
+    heard = heard / np.maximum(1, heard.sum(axis=1, keepdims=True))  # a step may hold two letters
+    return np.log1p(np.interp(clarity, *RELIABILITY) * heard @ (odds - 1))
+
+
+def _held(prompts: Sequence[str], texts: Sequence[str], words: np.ndarray) -> np.ndarray:
+    spaced = [[f" {text} " for text in group] for group in (texts, prompts)]
+    alike = process.cdist(*spaced, scorer=fuzz.partial_ratio, score_cutoff=CUE_LIKENESS)
+    heard, asked = (np.array([len(text) for text in group]) for group in (texts, prompts))
+    lone = np.array([" " not in text for text in texts])[:, None]
+    return np.maximum((alike > 0) & (asked <= 2 * heard[:, None]), GUESSED_CUE * words * lone)
 
 
 def _word_shares(prompts: Sequence[str], alphabet: Alphabet, pieces: Sequence[Piece]) -> np.ndarray:
@@ -123,10 +114,15 @@ def _word_shares(prompts: Sequence[str], alphabet: Alphabet, pieces: Sequence[Pi
     spelled = [alphabet.spell(prompts[index]) for index in words]
     targets, lengths = torch.tensor([x for word in spelled for x in word]), tuple(map(len, spelled))
     loss = torch.nn.CTCLoss(alphabet.blank, reduction="none")
+
+    def losses(log_posteriors: np.ndarray) -> np.ndarray:
+        frames = torch.tensor(log_posteriors / WORD_TEMPERATURE).log_softmax(1)
+        for_each = frames[:, None].expand(-1, len(words), -1)
+        found = loss(for_each, targets, (len(frames),) * len(words), lengths).numpy()
+        return np.minimum(found, MOST_LOSS, dtype=float)
+
     for at, piece in enumerate(pieces):
-        if words and piece.is_short and piece.log_posteriors is not None:
-            frames = torch.tensor(piece.log_posteriors / WORD_TEMPERATURE).log_softmax(1)
-            for_each = frames[:, None].expand(-1, len(words), -1)
-            losses = loss(for_each, targets, (len(frames),) * len(words), lengths).numpy()
-            shares[at, words] = softmax(-WORD_TRUST * np.minimum(losses, MOST_LOSS, dtype=float))
+        if words and piece.is_short:
+            mean = np.mean([losses(own) for own in piece.hearings], axis=0)
+            shares[at, words] = softmax(-WORD_TRUST * mean)
     return shares

@@ -6,19 +6,27 @@ from itertools import pairwise
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
+from dysgrade.assess.splitting.hearing.listening import MARGIN, Ear, Piece, heard_again, listen
+from dysgrade.assess.splitting.hearing.talkers import (
+    FEWEST_EXAMPLES,
+    said_before,
+    two_voices,
+    voice_prints,
+)
+from dysgrade.assess.splitting.hearing.tasks import tasks_in
+from dysgrade.assess.splitting.hearing.writing import transcribed
 from dysgrade.assess.splitting.letters import chains_of
-from dysgrade.assess.splitting.listening import MARGIN, Ear, Piece, heard, listen
 from dysgrade.assess.splitting.protocol import Item
 from dysgrade.assess.splitting.records import BY_ORDER, EARLIER, OTHER_VOICE, UNFINISHED, Mark
 from dysgrade.assess.splitting.search import NEXT, Attempt, Scene, search
-from dysgrade.assess.splitting.talkers import FEWEST_EXAMPLES, said_before, two_voices, voice_prints
-from dysgrade.assess.splitting.tasks import tasks_in
 from dysgrade.audio.clip import SAMPLE_RATE
 from dysgrade.features.prompted.attempts.pieces import FRAME_S
 from dysgrade.features.prompted.attempts.signs import CLEAR_SENTENCE, SENTENCE_LETTERS
 from dysgrade.studies.settings import VOWELS
 
-USUAL_PACE, PACES = 7.0, (3.0, 16.0)  # letters a second
+USUAL_PACE, FASTEST, SLOWEST, SLOWEST_WORDS = 7.0, 16.0, 1.2, 4.0  # letters a second
+HEARD_PACE, HASTES = 10.0, (1.25, 2.2)  # what slow speech is sped up to, and by how much
+WITH_REPEATS = 1.2  # the letters that a patient says, for each in the protocol
 SLOWER = (1.0, 0.75, 0.55)
 SPARE_SHARE = 0.4  # of a second voice's speech is no last attempt, or it is the patient's too
 KEPT_SHARE = 0.55  # of the items are still found in the patient's voice alone
@@ -37,6 +45,8 @@ def place_items(
     if not pieces:
         return []
     sung = tasks_in(audio, pieces) if any(item.task for item in items) else []
+    if ear and ear.write and prompts:
+        pieces = transcribed(audio, pieces, ear)
 
     def scene_of(pieces: Sequence[Piece]) -> Scene:
         texts = list(prompts.values())
@@ -45,17 +55,24 @@ def place_items(
 
     scene = scene_of(pieces)
     odds, guess = first_reading(scene)
-    if ear and odds.any() and any(" " not in prompt for prompt in prompts.values()):
-        # A word is made out best among others in the same voice.
-        own = [i for i, piece in enumerate(pieces) if odds[i] > 0 and piece.is_short]
-        scene = scene_of(heard(audio, pieces, own, ear))
-    attempts = attempts_in(scene, odds, guess)
-    counted, seconds = set(counted_attempts(attempts).values()), len(audio) / SAMPLE_RATE
+    if ear and ear.hears_prompts and prompts:
+        # Speech is made out best at the usual speed, and a word among others in the same voice.
+        haste = min(round(3 * HEARD_PACE / _pace(scene, guess)) / 3, HASTES[1])
+        slow = haste >= HASTES[0]
+        words = odds.any() and any(" " not in prompt for prompt in prompts.values())
+        own = [i for i, p in enumerate(pieces) if odds[i] >= 0 and (slow or (words and p.is_short))]
+        if own:
+            scene = scene_of(heard_again(audio, pieces, own, ear, haste if slow else 1.0))
+    return marks_of(scene, odds, attempts_in(scene, odds, guess), len(audio) / SAMPLE_RATE)
+
+
+def marks_of(scene: Scene, odds: np.ndarray, attempts: list[Attempt], seconds: float) -> list[Mark]:
+    counted = set(counted_attempts(attempts).values())
     # Each gets a margin, but no more than half of the way to its neighbour.
     limits = [0, *((a.end + b.start) / 2 * FRAME_S for a, b in pairwise(attempts)), seconds]
     return [
         Mark(
-            items[a.item],
+            scene.items[a.item],
             max(limits[index], (a.start - MARGIN) * FRAME_S),
             min(limits[index + 1], (a.end + MARGIN) * FRAME_S),
             _doubt(scene, odds, a) if a in counted else EARLIER,
@@ -67,7 +84,7 @@ def place_items(
 def first_reading(scene: Scene) -> tuple[np.ndarray, list[Attempt]]:
     """Each piece's log odds of being the patient's, and the attempts at a guessed pace."""
     odds = np.zeros(len(scene.pieces))
-    attempts = search(scene, odds, USUAL_PACE).attempts
+    attempts = search(scene, odds, _guessed_pace(scene, odds)).attempts
     return (odds, attempts) if scene.chains is None else _by_voice(scene, attempts)
 
 
@@ -104,7 +121,7 @@ def _is_remark(scene: Scene, attempt: Attempt, before: Attempt | None, one_voice
 
 def _recognised(scene: Scene, attempt: Attempt) -> float:
     """How alike the prompt and what was heard are, in %. A task is as good as recognised."""
-    heard = " ".join(scene.pieces[index].heard for index in attempt.pieces)
+    heard = " ".join(scene.pieces[index].words for index in attempt.pieces)
     prompt = scene.prompts.get(attempt.item, heard)
     return 100 * Levenshtein.normalized_similarity(
         heard, prompt[: None if attempt.finished else len(heard)]
@@ -119,13 +136,14 @@ def _by_voice(scene: Scene, attempts: list[Attempt]) -> tuple[np.ndarray, list[A
     held[[i for s in scene.sung for i in s.pieces if len(set(scene.pieces[i].heard)) < 3]] = True
     telling = ~held & [p.letters > 0 or p.voiced_s >= p.seconds / 2 for p in scene.pieces]
     clarity = np.array([piece.clarity for piece in scene.pieces])
-    hints = used, clarity > clarity.mean()
+    rate = np.array([p.letters / (p.seconds + 2 * MARGIN * FRAME_S) for p in scene.pieces])
+    hints = used, clarity > clarity.mean(), rate > (rate.max() + np.median(rate)) / 2
     prints = voice_prints(scene.pieces)
     # A word that is said over and over would pass for a voice of its own.
-    odds = two_voices(prints, telling & ~said_before(scene.pieces, prints), hints)
-    odds = (odds if odds.any() else two_voices(prints, telling, hints)) * ~held
+    odds = two_voices(scene.pieces, prints, telling & ~said_before(scene.pieces, prints), hints)
+    odds = (odds if odds.any() else two_voices(scene.pieces, prints, telling, hints)) * ~held
     ways = [
-        (way, search(scene, way, _pace(scene, attempts)).attempts)
+        (way, search(scene, way, _guessed_pace(scene, way)).attempts)
         for way in (odds, -odds)
         if (other := telling & (way < 0)).any()
         and (other & ~used).sum() >= max(FEWEST_EXAMPLES, SPARE_SHARE * other.sum())
@@ -143,7 +161,8 @@ def _by_voice(scene: Scene, attempts: list[Attempt]) -> tuple[np.ndarray, list[A
 def _likeness(scene: Scene, odds: np.ndarray, own: list[Attempt], others: list[Attempt]) -> float:
     """To a patient, who says most items, little else, and each after the other voice does."""
     ours, theirs = counted_attempts(own), counted_attempts(others)
-    said = sum(np.clip((a.fit + NEXT) / SURE_FIT, 0, 1) for a in ours.values())
+    fits = [a.fit for a in ours.values() if not _too_long(scene, a)]
+    said = np.clip((np.array(fits) + NEXT) / SURE_FIT, 0, 1).sum()
     follows = sum(
         item in theirs and theirs[item].pieces.stop == a.pieces.start for item, a in ours.items()
     )
@@ -151,6 +170,12 @@ def _likeness(scene: Scene, odds: np.ndarray, own: list[Attempt], others: list[A
     return float(
         (said + follows) / len(scene.items) + seconds[_used(scene, own)].sum() / seconds.sum()
     )
+
+
+def _too_long(scene: Scene, attempt: Attempt) -> bool:
+    """For a single word. Sentences that nobody can make out would otherwise pass for words."""
+    is_word = " " not in (prompt := scene.prompts.get(attempt.item, " "))
+    return is_word and (attempt.end - attempt.start) * FRAME_S > (len(prompt) + 2) / SLOWEST_WORDS
 
 
 def counted_attempts(attempts: Sequence[Attempt]) -> dict[int, Attempt]:
@@ -170,6 +195,14 @@ def _used(scene: Scene, attempts: Iterable[Attempt]) -> np.ndarray:
     return np.isin(np.arange(len(scene.pieces)), [i for a in attempts for i in a.pieces])
 
 
+def _guessed_pace(scene: Scene, odds: np.ndarray) -> float:
+    """As if the patient said every prompt and nothing else, but no faster than usual."""
+    own = [p for p, side in zip(scene.pieces, odds, strict=True) if side >= 0]
+    seconds = sum(piece.seconds + 2 * MARGIN * FRAME_S for piece in own)
+    letters = scene.chains.lengths.sum() if scene.chains else 0
+    return float(np.clip(WITH_REPEATS * letters / seconds, _slowest(scene), USUAL_PACE))
+
+
 def _pace(scene: Scene, attempts: Sequence[Attempt]) -> float:
     assert scene.chains is not None
     lengths = dict(zip(scene.prompts, scene.chains.lengths, strict=True))
@@ -178,7 +211,11 @@ def _pace(scene: Scene, attempts: Sequence[Attempt]) -> float:
         for a in attempts
         if a.item in lengths and a.finished
     ]
-    return float(np.clip(np.median(paces or [USUAL_PACE]), *PACES))
+    return float(np.clip(np.median(paces or [USUAL_PACE]), _slowest(scene), FASTEST))
+
+
+def _slowest(scene: Scene) -> float:
+    return SLOWEST if any(" " in prompt for prompt in scene.prompts.values()) else SLOWEST_WORDS
 
 
 def _voice(odds: np.ndarray, attempt: Attempt) -> float:

@@ -31,6 +31,7 @@ class SplitFile:
     missing: tuple[Item, ...] = ()
     corrected: bool = False  # the marks are those of an edited TextGrid
     reason: str = ""  # why the file, or some of the protocol, could not be searched
+    speaker: str = ""
 
     def notes(self) -> list[str]:
         """What a reader of the results must know."""
@@ -50,7 +51,7 @@ class SplitFile:
 class Split:
     manifest: Path
     files: tuple[SplitFile, ...]
-    rows: int  # of the manifest
+    rows: int  # of the manifest, with a text or a task
 
     def notes(self) -> list[str]:
         return [note for file in self.files for note in file.notes()]

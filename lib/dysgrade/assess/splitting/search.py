@@ -10,26 +10,26 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from rapidfuzz import fuzz, process
 from scipy.special import expit
 
-from dysgrade.assess.splitting.letters import Chains, advance, word_fits
-from dysgrade.assess.splitting.listening import Piece, likeness_to_previous
+from dysgrade.assess.splitting.beam import Beam
+from dysgrade.assess.splitting.hearing.listening import Piece, likeness_to_previous
+from dysgrade.assess.splitting.hearing.tasks import Sung
+from dysgrade.assess.splitting.letters import Chains, word_fits
 from dysgrade.assess.splitting.protocol import Item
-from dysgrade.assess.splitting.tasks import Sung
 from dysgrade.features.prompted.attempts.pieces import FRAME_S
 
 NEVER = -1e9
 # What an item earns for coming next, after one skipped, once more, and anywhere else.
 NEXT, SKIP, AGAIN, JUMP = 3.0, 0.8, 1.0, -1.0
-CUED, CUE_LIKENESS = 3.0, 80  # after the clinician has said it, this many % alike
+CUED = 3.0  # after the clinician has said it
 ALIKE, PER_LIKENESS, REPEAT_NATS = 0.45, 8.0, (-2.0, 3.0)  # for a word said once more
-GUESSED_CUE = 0.7  # the weight of a lone word that was not heard exactly
 LATER = 0.01  # of equal ways, the one with its repeats first wins, so the last attempts count
 PER_SECOND = 0.8  # of speech that an item explains
-UNFINISHED, UNFINISHED_LETTERS = -9.0, 8
 PAUSE_IN_SENTENCE, PAUSE_IN_WORD, MOST_PAUSE = 1.3, 8.0, 20.0  # for each second; and in all
 CLEAN_EDGE_S, TIGHT_EDGE = 0.7, 5.0  # the pause beside an item, and each second that it lacks
+WITHIN_TURN = 0.5  # each of two edges bears half of the odds against a joint there
+UNANNOUNCED_SHARE = 0.15  # of items, at least, follow the one before with no word between
 LONGEST_EXAMPLE_S = 2.5  # of a vowel or a train
 OWN_VOICE_WEIGHT, TRUST = 0.15, 3.0
 
@@ -65,7 +65,7 @@ def search(scene: Scene, odds: np.ndarray, pace: float) -> Reading:
     """The likeliest reading at this pace. `odds` are each piece's, of being the patient's."""
     pieces, count = scene.pieces, len(scene.items)
     pauses = FRAME_S * np.array([np.inf, *(b.start - a.end for a, b in pairwise(pieces)), np.inf])
-    edges = -TIGHT_EDGE * np.maximum(0, CLEAN_EDGE_S - pauses)
+    edges = -TIGHT_EDGE * np.maximum(0, CLEAN_EDGE_S - pauses) - _within_turns(scene, odds)
     ending = defaultdict(list)
     for sung in scene.sung:
         ending[sung.pieces.stop].append(sung)
@@ -75,7 +75,8 @@ def search(scene: Scene, odds: np.ndarray, pace: float) -> Reading:
     earlier = np.empty((len(pieces), count), np.int16)
     began = np.full((len(pieces), count), -1, np.int32)  # where the attempt that ends here did
     fits, finished = np.zeros((len(pieces), count), np.float32), np.ones((len(pieces), count), bool)
-    reader = _Reader(scene, scene.chains, pace) if scene.chains else None
+    beam, own = Beam(scene.chains, pace) if scene.chains else None, list(scene.prompts)
+    pausing = np.where([" " in p for p in scene.prompts.values()], PAUSE_IN_SENTENCE, PAUSE_IN_WORD)
     held: dict[tuple[int, int], Sung] = {}
     hints, repeats = _word_hints(scene, odds)
     for at, piece in enumerate(pieces):
@@ -83,11 +84,17 @@ def search(scene: Scene, odds: np.ndarray, pace: float) -> Reading:
         entries[at], earlier[at] = _entries(best, again)
         entries[at] += hints[at]
         exits, origins = np.full(count, NEVER), np.zeros(count, int)
-        if reader:
-            own = list(scene.prompts)
-            cued = CUED * _said(scene, at - 1) if at and odds[at - 1] < 0 else 0
-            reader.enter(at, entries[at, own] + edges[at] + cued, pauses[at])
-            exits[own], origins[own], finished[at, own] = reader.hear(piece, odds[at])
+        if beam:
+            cued = CUED * beam.chains.held[at - 1] if at and odds[at - 1] < 0 else 0
+            beam.pause(np.minimum(MOST_PAUSE, pausing * pauses[at]))
+            beam.begin(at, entries[at, own] + edges[at] + cued)
+            # However well the clinician says a prompt, that earns nothing.
+            evidence = beam.chains.evidence[at]
+            evidence = np.minimum(evidence, evidence * expit(odds[at] + TRUST))
+            beam.hear(evidence, _explained(piece, odds[at]))
+            for way, score, whole in beam.endings():
+                if score > exits[item := own[way.prompt]]:
+                    exits[item], origins[item], finished[at, item] = score, way.origin, whole
             exits += edges[at + 1]
         for sung in ending[at + 1]:
             for item, score in _task_scores(scene, sung, odds):
@@ -138,56 +145,29 @@ def _word_hints(scene: Scene, odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return hints, np.outer(np.clip(PER_LIKENESS * alike, *REPEAT_NATS), asked_once)
 
 
-def _said(scene: Scene, at: int) -> np.ndarray:
-    """How surely the piece holds each prompt."""
-    assert scene.chains is not None
-    piece = scene.pieces[at]
-    prompts = [f" {prompt} " for prompt in scene.prompts.values()]
-    alike = process.cdist([f" {piece.heard} "], prompts, scorer=fuzz.partial_ratio)[0]
-    held = (alike >= CUE_LIKENESS) & (np.char.str_len(prompts) <= 2 * len(piece.heard) + 2)
-    return np.maximum(held, GUESSED_CUE * scene.chains.words[at] * (" " not in piece.heard))
+def _within_turns(scene: Scene, odds: np.ndarray) -> np.ndarray:
+    """What an item's edge costs at each pause, for lying inside a turn of the patient's.
+
+    The more pauses there are for each item that no turn begins, the less any of them means.
+    """
+    own = np.concatenate([[False], odds >= 0, [False]])
+    inside, turns, count = own[1:] & own[:-1], (own[1:] & ~own[:-1]).sum(), len(scene.items)
+    joints = max(0, count - turns) + UNANNOUNCED_SHARE * count + 1
+    return inside * WITHIN_TURN * max(0, np.log((inside.sum() + 1) / joints))
+
+
+def _explained(piece: Piece, odds: float) -> float:
+    """What a piece earns for being part of any prompt."""
+    voice = min(odds * max(1, piece.seconds), OWN_VOICE_WEIGHT * odds * (1 + piece.seconds))
+    return voice + PER_SECOND * piece.seconds
 
 
 def _task_scores(scene: Scene, sung: Sung, odds: np.ndarray) -> list[tuple[int, float]]:
     voice = sum(odds[sung.pieces]) / len(sung.pieces)
     brief = (sung.end - sung.start) * FRAME_S < LONGEST_EXAMPLE_S
+    scores = sung.scores(scene.pieces)
     return [
-        (index, sung.scores[item.task] + brief * min(0, voice))
+        (index, scores[item.task] + brief * min(0, voice))
         for index, item in enumerate(scene.items)
-        if item.task in sung.scores
+        if item.task in scores
     ]
-
-
-class _Reader:
-    """The prompts that may be under way."""
-
-    def __init__(self, scene: Scene, chains: Chains, pace: float) -> None:
-        self.chains, self.pace = chains, pace
-        self.scores = np.full(len(chains.symbols), NEVER)
-        self.origins = np.zeros(len(chains.symbols))
-        is_word = np.array([" " not in prompt for prompt in scene.prompts.values()])
-        self.pause_cost = np.where(is_word, PAUSE_IN_WORD, PAUSE_IN_SENTENCE).repeat(chains.lengths)
-        place = np.arange(len(chains.symbols)) - chains.first.repeat(chains.lengths)
-        self.leaving = np.where(place > UNFINISHED_LETTERS, UNFINISHED, NEVER)
-        self.leaving[chains.last] = 0
-
-    def enter(self, at: int, entries: np.ndarray, pause_s: float) -> None:
-        self.scores -= np.minimum(MOST_PAUSE, self.pause_cost * pause_s)
-        better = entries > self.scores[self.chains.first]
-        first = self.chains.first[better]
-        self.scores[first], self.origins[first] = entries[better], at
-
-    def hear(self, piece: Piece, odds: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each prompt, were it to end here: its score, its first piece, and if it is whole."""
-        chains = self.chains
-        # However well the clinician says a prompt, that earns nothing.
-        evidence = chains.evidence(piece)
-        evidence = np.minimum(evidence, evidence * expit(odds + TRUST))
-        self.scores, self.origins = advance(chains, self.scores, self.origins, evidence, self.pace)
-        voice = min(odds * max(1, piece.seconds), OWN_VOICE_WEIGHT * odds * (1 + piece.seconds))
-        self.scores += voice + PER_SECOND * piece.seconds
-        exits = self.scores + self.leaving
-        best = np.maximum.reduceat(exits, chains.first)
-        reached = np.where(exits == best.repeat(chains.lengths), np.arange(len(exits)), 0)
-        states = np.maximum.reduceat(reached, chains.first)
-        return best, np.rint(self.origins[states]), states == chains.last

@@ -24,6 +24,7 @@ from dysgrade.corpora.folders import locate
 from dysgrade.corpora.sheets.cells import task_named, texts, times
 from dysgrade.corpora.sheets.headers import SYNONYMS
 from dysgrade.corpora.user.manifest import entry_file, read_manifest
+from dysgrade.corpora.user.manifest_speakers import row_languages
 from dysgrade.corpora.user.manifest_table import read_manifest_table
 from dysgrade.errors import UserError
 from dysgrade.features.encoders.devices import using_device
@@ -45,6 +46,7 @@ class Row:
     cells: dict[str, str]
     start: float = nan
     end: float = nan
+    language: str = ""
 
     @property
     def is_visit(self) -> bool:
@@ -91,9 +93,7 @@ def split_visits(
     with using_device(device):
         for index, name in zip(visits, file_names(r.name for r in visits.values()), strict=True):
             row = visits[index]
-            request = _Request(
-                items, language_of(row.cells.get("language") or usual), model, checkpoint
-            )
+            request = _Request(items, language_of(row.language or usual), model, checkpoint)
             try:
                 files[index], grid = _split(row, out / name, request)
                 grids |= {name: grid} if grid else {}
@@ -101,13 +101,14 @@ def split_visits(
                 if len(rows) == 1:
                     raise UserError(f"{row.path} cannot be split ({error}).") from None
                 files[index] = SplitFile(row.path, out / name, reason=f"not split ({error}).")
+    files = {i: replace(file, speaker=rows[i].cells["speaker"]) for i, file in files.items()}
     table = _manifest(rows, files, out)
     ignore_in_git(out, [file.grid.name for file in files.values()])
     with private_outputs(out, [MANIFEST, *grids]) as draft:
         write_csv(draft / MANIFEST, table)
         for name, text in grids.items():
             write_bytes(draft / name, text.encode())
-    return Split(out / MANIFEST, tuple(files.values()), len(table))
+    return Split(out / MANIFEST, tuple(files.values()), int((table.text + table.task != "").sum()))
 
 
 def _rows(source: Path, start: float | None, end: float | None) -> list[Row]:
@@ -132,12 +133,17 @@ def _rows(source: Path, start: float | None, end: float | None) -> list[Row]:
     table = table.loc[table["path"] != "", [column for column in table if column in SYNONYMS]]
     paths = locate(texts(table, "path"), manifest.parent)
     parts = zip(
-        paths, table.to_dict("records"), times(table, "start"), times(table, "end"), strict=True
+        paths,
+        table.to_dict("records"),
+        times(table, "start"),
+        times(table, "end"),
+        row_languages(table),
+        strict=True,
     )
     rows = list(
         {
-            repr((path, cells["speaker"], *span)): Row(path, cells, *span)
-            for path, cells, *span in parts
+            repr((path, cells["speaker"], start, end)): Row(path, cells, start, end, language)
+            for path, cells, start, end, language in parts
         }.values()
     )
     if not any(row.is_visit for row in rows):
@@ -165,7 +171,7 @@ def _split(row: Row, grid: Path, request: _Request) -> tuple[SplitFile, str]:
             marks = marks_in(tiers, request.items, grid)
             return replace(_file(row, grid, marks, request.items), corrected=corrected), ""
 
-    from dysgrade.assess.splitting.ears import ear_for  # imports PyTorch
+    from dysgrade.assess.splitting.hearing.ears import ear_for  # imports PyTorch
     from dysgrade.assess.splitting.placing import place_items
 
     samples = read_long_sound(row.path).samples
@@ -201,13 +207,16 @@ def _digest(*values: object) -> str:
 
 
 def _manifest(rows: Sequence[Row], files: dict[int, SplitFile], out: Path) -> pd.DataFrame:
-    """A row for each item, with its visit's other columns. Rows that were no visit stay."""
+    """A row for each item, with its visit's other columns. Any other row stays.
+
+    So does a visit with no item, which would otherwise vanish from its patient's series.
+    """
     records = []
     for index, row in enumerate(rows):
         cells = row.cells | {"path": _from(out, row.path)}
         records += (
             [cells]
-            if index not in files
+            if index not in files or not files[index].found
             else [
                 cells
                 | {

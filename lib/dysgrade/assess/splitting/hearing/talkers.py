@@ -1,10 +1,11 @@
 """The two voices of a visit, learnt from the visit itself."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from dysgrade.assess.splitting.listening import Piece
+from dysgrade.assess.splitting.hearing.listening import Piece
 
 FEWEST_EXAMPLES, MOST_EXAMPLES = 3, 400
 AXES, ROUNDS = 3, 6
@@ -12,6 +13,7 @@ PENALTY = 0.5
 PITCH_WEIGHT, TIMBRE_WEIGHT, LEVEL_WEIGHT = 0.25, 0.8, 0.15  # beside the encoder's states
 LEAST_SPREAD, LEAST_SEPARATION = 0.35, 3.0
 MOST_NATS = 8.0
+TIGHT_FRAMES, PER_TIGHT_CHANGE = 17, 3.0  # the voice seldom changes across so brief a pause
 TWINS = 0.65  # the cosine between the prints of one word, said twice in one voice
 
 
@@ -39,7 +41,9 @@ def said_before(pieces: Sequence[Piece], prints: np.ndarray) -> np.ndarray:
     return twins
 
 
-def two_voices(prints: np.ndarray, telling: np.ndarray, hints: Sequence[np.ndarray]) -> np.ndarray:
+def two_voices(
+    pieces: Sequence[Piece], prints: np.ndarray, telling: np.ndarray, hints: Sequence[np.ndarray]
+) -> np.ndarray:
     """The clearest way to part the pieces in two: each one's log odds of being on one side.
 
     It is learnt from the `telling` pieces, and `hints` are partings to start from. The odds
@@ -52,7 +56,16 @@ def two_voices(prints: np.ndarray, telling: np.ndarray, hints: Sequence[np.ndarr
     axes = np.linalg.svd(prints[known] - prints[known].mean(axis=0), full_matrices=False)[2][:AXES]
     directions = [*(prints @ axes.T).T, prints[:, -1], prints[:, -2]]
     starts = [*hints, *(along > along[known].mean() for along in directions)]
-    return max((_settled(prints, known, sides) for sides in starts), key=lambda way: way[0])[1]
+    tight = (
+        telling[1:] & telling[:-1] & [b.start - a.end < TIGHT_FRAMES for a, b in pairwise(pieces)]
+    )
+
+    def merit(way: tuple[float, np.ndarray]) -> float:
+        """A halting speaker's long and short pieces stand apart too, but alternate freely."""
+        changes = np.diff(way[1] > 0)[tight].sum() / (tight.sum() + FEWEST_EXAMPLES)
+        return float(way[0] * np.exp(-PER_TIGHT_CHANGE * changes))
+
+    return max((_settled(prints, known, sides) for sides in starts), key=merit)[1]
 
 
 def _settled(prints: np.ndarray, known: np.ndarray, sides: np.ndarray) -> tuple[float, np.ndarray]:

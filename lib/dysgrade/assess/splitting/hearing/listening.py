@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from dysgrade.assess.splitting.cutting import BLOCK, samples_of, spans_of
+from dysgrade.assess.splitting.hearing.cutting import BLOCK, samples_of, spans_of
 from dysgrade.audio.spectra import decibels
 from dysgrade.audio.suppression import noise_spectrum, without_room
+from dysgrade.corpora.synthetic.impairment import stretch
 from dysgrade.features.encoders.states import FRAME_HOP
 from dysgrade.features.prompted.attempts.pieces import FRAME_S, mel_frames
 from dysgrade.features.prompted.attempts.voices import voices_of
@@ -18,6 +19,7 @@ MARGIN = 5  # frames, heard on both sides of a piece: half of the shortest pause
 HEARD_ALONE, HEARD_TOGETHER = 100, 500  # frames: of a piece, and of a row of shorter ones
 COURSE_PARTS, FEWEST_COMPARED = 3, 4
 LEAST_VOICE_S, WHISPER_S, WHISPER_DB = 0.1, 0.3, 10.0
+FAINT_DB = 20.0
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,9 @@ class Ear:
     # For each frame of a wave: the log posteriors, and early and middle states.
     hear: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
     alphabet: Alphabet
+    # In a language that it did not learn: each wave's words by Whisper, and how certain they are.
+    write: Callable[[Sequence[np.ndarray]], list[tuple[str, float]]] | None = None
+    hears_prompts: bool = True  # or they are in another script
 
 
 @dataclass(frozen=True)
@@ -39,10 +44,12 @@ class Piece:
     timbre: np.ndarray = field(repr=False)
     # The rest needs a recogniser.
     states: np.ndarray | None = field(default=None, repr=False)
-    log_posteriors: np.ndarray | None = field(default=None, repr=False)  # with the margins
+    # The log posteriors, with the margins, of each time that it was heard.
+    hearings: tuple[np.ndarray, ...] = field(default=(), repr=False)
     heard: str = ""
     clarity: float = 0.0  # the mean certainty of the heard letters
     course: np.ndarray | None = field(default=None, repr=False)  # the states, part by part
+    written: str = ""  # by Whisper
 
     @property
     def seconds(self) -> float:
@@ -53,6 +60,10 @@ class Piece:
         return self.end - self.start < HEARD_ALONE
 
     @property
+    def words(self) -> str:
+        return self.written or self.heard
+
+    @property
     def letters(self) -> int:
         return sum(map(str.isalpha, self.heard))
 
@@ -60,21 +71,29 @@ class Piece:
 def listen(audio: np.ndarray, ear: Ear | None, with_vowels: bool) -> list[Piece]:
     """The speech, in order."""
     pieces = [_piece(audio, start, end) for start, end in spans_of(audio, with_vowels)]
-    if ear:
-        pieces = heard(audio, pieces, range(len(pieces)), ear)
     usual = np.median([piece.level for piece in pieces] or [0])
+    pieces = [p for p in pieces if p.level > usual - FAINT_DB or p.voiced_s >= LEAST_VOICE_S]
+    if ear:
+        short = [index for index, piece in enumerate(pieces) if piece.is_short]
+        alone = [[index] for index, piece in enumerate(pieces) if not piece.is_short]
+        pieces = _heard(audio, pieces, _rows(pieces, short, 1.0) + alone, ear, 1.0)
     return [piece for piece in pieces if _is_speech(piece, usual)]
 
 
-def heard(
-    audio: np.ndarray, pieces: Sequence[Piece], chosen: Sequence[int], ear: Ear
+def heard_again(
+    audio: np.ndarray, pieces: Sequence[Piece], chosen: Sequence[int], ear: Ear, haste: float
 ) -> list[Piece]:
-    """All the pieces, with what the ear makes of the chosen ones when it hears no others."""
+    """All the pieces, after the ear has heard the chosen ones alone, `haste` times as fast."""
+    return _heard(audio, pieces, _rows(pieces, chosen, haste), ear, haste)
+
+
+def _heard(
+    audio: np.ndarray, pieces: Sequence[Piece], rows: list[list[int]], ear: Ear, haste: float
+) -> list[Piece]:
     blocks = np.array_split(audio, len(audio) // FRAME_HOP // BLOCK + 1)
-    noises = [noise_spectrum(block) for block in blocks]
-    rows, result = _rows(pieces, chosen), list(pieces)
+    noises, result = [noise_spectrum(block) for block in blocks], list(pieces)
     for row in progress(rows, "listening", len(rows), "parts"):
-        waves = [_wave(audio, pieces[index], noises) for index in row]
+        waves = [_wave(audio, pieces[index], noises, haste) for index in row]
         joints = np.cumsum([len(wave) for wave in waves[:-1]], dtype=int) // FRAME_HOP
         parts = (np.split(frames, joints) for frames in ear.hear(np.concatenate(waves)))
         for index, *own in zip(row, *parts, strict=True):
@@ -98,14 +117,12 @@ def likeness_to_previous(pieces: Sequence[Piece], own: np.ndarray) -> np.ndarray
     return likeness
 
 
-def _rows(pieces: Sequence[Piece], chosen: Sequence[int]) -> list[list[int]]:
+def _rows(pieces: Sequence[Piece], chosen: Sequence[int], haste: float) -> list[list[int]]:
     """The recogniser learnt on sentences, and makes out a word far better among others."""
-    short = np.array([index for index in chosen if pieces[index].is_short], dtype=int)
-    lengths = np.array([pieces[index].end - pieces[index].start + 2 * MARGIN for index in short])
+    lengths = np.array([pieces[index].end - pieces[index].start + 2 * MARGIN for index in chosen])
     middles = (np.cumsum(lengths) - lengths / 2) / max(1, lengths.sum())
-    places = np.floor(middles * np.ceil(lengths.sum() / HEARD_TOGETHER))
-    together = [short[places == place].tolist() for place in np.unique(places)]
-    return together + [[index] for index in chosen if not pieces[index].is_short]
+    places = np.floor(middles * np.ceil(lengths.sum() / haste / HEARD_TOGETHER))
+    return [np.array(chosen)[places == place].tolist() for place in np.unique(places)]
 
 
 def _piece(audio: np.ndarray, start: int, end: int) -> Piece:
@@ -129,12 +146,15 @@ def _is_speech(piece: Piece, usual_level: float) -> bool:
     return bool(piece.letters or piece.voiced_s >= LEAST_VOICE_S or whispered)
 
 
-def _wave(audio: np.ndarray, piece: Piece, noises: Sequence[np.ndarray]) -> np.ndarray:
+def _wave(
+    audio: np.ndarray, piece: Piece, noises: Sequence[np.ndarray], haste: float
+) -> np.ndarray:
     """What the ear is given. `noises` are the spectra of the recording's blocks."""
     wave = samples_of(audio, piece.start, piece.end, MARGIN)
-    if not piece.is_short:  # a held vowel would be taken for its own echo
+    if not (piece.is_short or piece.hearings):  # a held vowel would be taken for its own echo
         return wave
     wave = without_room(wave, noises[piece.start * FRAME_HOP * len(noises) // len(audio)])
+    wave = stretch(wave, 1 / haste) if haste > 1 else wave
     return wave / (wave.std() + 1e-12)  # so a loud voice does not drown a soft one
 
 
@@ -147,7 +167,7 @@ def _with_letters(
         piece,
         states=early.mean(axis=0),
         course=np.hstack([part.mean(axis=0) for part in np.array_split(middle, COURSE_PARTS)]),
-        log_posteriors=posteriors,
+        hearings=(*piece.hearings, posteriors),
         heard=" ".join(alphabet.transcribe(best).split()),
         clarity=float(np.exp(posteriors[is_letter].max(axis=1)).mean()) if is_letter.any() else 0.0,
     )

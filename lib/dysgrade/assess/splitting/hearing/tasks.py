@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dysgrade.assess.splitting.cutting import samples_of
-from dysgrade.assess.splitting.listening import MARGIN, Piece
+from dysgrade.assess.splitting.hearing.cutting import samples_of
+from dysgrade.assess.splitting.hearing.listening import MARGIN, Piece
 from dysgrade.audio.clip import SAMPLE_RATE
 from dysgrade.audio.spectra import decibels
 from dysgrade.features.encoders.states import FRAME_HOP
@@ -17,6 +17,8 @@ from dysgrade.studies.settings import VOWELS
 BREAK_S, BREATH_S, LONGEST_SYLLABLE_S, LONGEST_TASK_S = 0.7, 2.5, 0.9, 90.0
 TALK_LETTERS, TALK_CLARITY = 8, 0.8  # different letters, which no train has
 CONSONANTS = {"pa": "PB", "ta": "TD", "ka": "KCG"}
+VOWEL_LETTERS, TRAIN_LETTERS = 2, 5
+OPEN_LETTERS, FEWEST_STOPS, STOP_SHARE, BY_LETTERS = "AEIOUYHR ", 4, 0.8, 0.5
 MISHEARD = 0.1  # how often one of them is heard as each other
 TREMOR_DB, HELD_S, VOWEL_SLACK = 9.0, 1.2, 0.1
 # In nats: for each second, and then once. A slow word holds its vowel too, but briefly.
@@ -31,7 +33,14 @@ class Sung:
     pieces: range
     start: int  # frames
     end: int
-    scores: dict[str, float]  # for each task that it could be
+    by_sound: dict[str, float]  # for each task that it could be
+    usual_letters: int  # how many different ones are heard in such a sound
+
+    def scores(self, pieces: Sequence[Piece]) -> dict[str, float]:
+        """For each task, less where it sounds like words."""
+        letters = set("".join(pieces[index].heard for index in self.pieces)) - {" "}
+        wordy = PER_LETTER * max(0, len(letters) - self.usual_letters)
+        return {task: score - wordy for task, score in self.by_sound.items()}
 
 
 def tasks_in(audio: np.ndarray, pieces: Sequence[Piece]) -> list[Sung]:
@@ -47,7 +56,30 @@ def tasks_in(audio: np.ndarray, pieces: Sequence[Piece]) -> list[Sung]:
                 start, end = max(start, pieces[own[0]].start), min(end, pieces[own[-1]].end)
                 sound = samples_of(audio, start, end)
                 scores = _scores(task.fits, sound, "".join(pieces[i].heard for i in own))
-                found.append(Sung(own, start, end, scores))
+                found.append(
+                    Sung(own, start, end, scores, VOWEL_LETTERS if task.fits else TRAIN_LETTERS)
+                )
+    return found + _spelled_trains(pieces)
+
+
+def _spelled_trains(pieces: Sequence[Piece]) -> list[Sung]:
+    """A train that is too slurred or uneven to be told by its sound still has only stops."""
+    stops, found = "".join(CONSONANTS.values()), []
+    plain = [i for i, p in enumerate(pieces) if len(set(p.heard) - set(OPEN_LETTERS + stops)) <= 1]
+    for run in _runs(
+        pieces, [i for i in plain if len(set(pieces[i].heard)) < TALK_LETTERS], BREATH_S
+    ):
+        heard = "".join(pieces[index].heard for index in run)
+        consonants = [letter in stops for letter in heard if letter not in OPEN_LETTERS]
+        seconds = sum(pieces[index].seconds for index in run)
+        if sum(consonants) >= max(FEWEST_STOPS, STOP_SHARE * len(consonants)):
+            fits = _train_fits(heard, seconds)
+            scores = {
+                t: (BY_LETTERS * PER_SECOND + fit) * seconds - BRIEF for t, fit in fits.items()
+            }
+            found.append(
+                Sung(run, pieces[run[0]].start, pieces[run[-1]].end, scores, TRAIN_LETTERS)
+            )
     return found
 
 
@@ -85,8 +117,7 @@ def _scores(vowels: dict[str, float], sound: np.ndarray, heard: str) -> dict[str
     if not vowels and swing < TREMOR_DB and set(heard).isdisjoint("".join(CONSONANTS.values())):
         # A strong tremor passes for syllables.
         fits = dict.fromkeys(VOWELS, 0.0) | dict.fromkeys(fits, TREMBLING)
-    wordy = PER_LETTER * max(0, len(set(heard) - {" "}) - (2 if vowels else 5))
-    return {name: (PER_SECOND + fit) * seconds - BRIEF - wordy for name, fit in fits.items()}
+    return {name: (PER_SECOND + fit) * seconds - BRIEF for name, fit in fits.items()}
 
 
 def _vowel_fits(fits: dict[str, float]) -> dict[str, float]:
