@@ -47,7 +47,7 @@ def correct(label, save="Save as text file"):
 def test_tasks_are_found_out_of_order_and_the_missing_one_is_listed(visit, sound, tmp_path, capsys):
     assert main(["split", *visit]) == 0
     assert list(rows().task) == ["i", "pa", "a"]
-    assert np.abs(rows()[["start", "end"]].to_numpy() - sound[1]).max() < 0.15
+    assert np.abs(rows()[["start", "end"]].to_numpy() - sound[1]).max() < 0.3
     assert "not found: [pa] (line 4)" in capsys.readouterr().out
     assert seen_by_git(tmp_path) == {"P1.wav", "protocol.txt"}
 
@@ -79,6 +79,7 @@ def test_assess_does_both_steps_and_can_share_its_folder_with_split(visit, tmp_p
     (tmp_path / "protocol.txt").write_text("[a]\n[pa]\n[pa]")
     assert main(["assess", *visit]) == 0
     assert sorted(pd.read_csv("out/recordings.csv").task) == ["a", "pa"]
+    assert pd.read_csv("out/speakers.csv")["a.phonation_time"].notna().all()
     assert "not found: [pa]" in (tmp_path / "out/assessment.txt").read_text()
     (tmp_path / "protocol.txt").write_text("[i]")
     assert main(["split", *visit]) == 0
@@ -94,7 +95,7 @@ def test_a_manifest_keeps_its_columns_and_survives_a_missing_file(visit, sound, 
     row, empty = pd.read_csv(split.manifest, dtype=str, keep_default_na=False).itertuples()
     assert (empty.speaker, empty.text, empty.task) == ("008", "", "")
     assert (row.path, row.speaker, row.label, row.task) == ("../P1.wav", "007", "mild", "a")
-    assert float(row.start) == pytest.approx(sound[1][2][0], abs=0.15)
+    assert float(row.start) == pytest.approx(sound[1][2][0], abs=0.3)
     assert "008_gone: not split (missing: no such file)." in split.notes()
 
 
@@ -139,14 +140,14 @@ def test_a_real_visit(real_data, base_checkpoint, visit, tmp_path):
     (tmp_path / "protocol.txt").write_text("\n".join(protocol))
     (file,) = dysgrade.split_visits("P1.wav", "protocol.txt", "out").files
     assert [mark.item.label for mark in file.found] == protocol[:4]
-    assert file.found[0].end < joint + 0.15 < file.found[1].start + 0.3
+    assert file.found[0].end < joint + 0.25 < file.found[1].start + 0.4
 
 
 def test_sentences_in_another_language(real_data, base_checkpoint, tmp_path):
     try:
-        whisper = find_copy("openai/whisper-tiny", None, None).folder
+        whisper = find_copy("openai/whisper-small", None, None).folder
     except UserError:
-        pytest.skip("openai/whisper-tiny has not been fetched")
+        pytest.skip("openai/whisper-small has not been fetched")
     spliced = spliced_visit(real_data, "de", 0, 0, count=3)
     given = saved(tmp_path, spliced.audio, spliced.protocol)
     (file,) = dysgrade.split_visits(*given, language="German", checkpoint=whisper).files

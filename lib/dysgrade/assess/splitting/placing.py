@@ -28,6 +28,7 @@ USUAL_PACE, FASTEST, SLOWEST, SLOWEST_WORDS = 7.0, 16.0, 1.2, 4.0  # letters a s
 HEARD_PACE, HASTES = 10.0, (1.25, 2.2)  # what slow speech is sped up to, and by how much
 WITH_REPEATS = 1.2  # the letters that a patient says, for each in the protocol
 SLOWER = (1.0, 0.75, 0.55)
+QUIET_BEFORE, QUIET_AFTER = 12, 10  # frames
 SPARE_SHARE = 0.4  # of a second voice's speech is no last attempt, or it is the patient's too
 KEPT_SHARE = 0.55  # of the items are still found in the patient's voice alone
 LEAST_FIT, SURE_FIT, SURE_VOICE = 1.0, 6.0, 6.0  # nats
@@ -73,12 +74,24 @@ def marks_of(scene: Scene, odds: np.ndarray, attempts: list[Attempt], seconds: f
     return [
         Mark(
             scene.items[a.item],
-            max(limits[index], (a.start - MARGIN) * FRAME_S),
-            min(limits[index + 1], (a.end + MARGIN) * FRAME_S),
+            max(limits[index], start * FRAME_S),
+            min(limits[index + 1], end * FRAME_S),
             _doubt(scene, odds, a) if a in counted else EARLIER,
         )
         for index, a in enumerate(attempts)
+        for start, end in [_with_margins(scene, a)]
     ]
+
+
+def _with_margins(scene: Scene, attempt: Attempt) -> tuple[int, int]:
+    """A task keeps more quiet, which shows that it is whole and how noisy the room is."""
+    start, end, run = attempt.start - MARGIN, attempt.end + MARGIN, attempt.pieces
+    if not scene.items[attempt.item].task:
+        return start, end
+    before = [piece.end + MARGIN for piece in scene.pieces[max(0, run.start - 1) : run.start]]
+    after = [piece.start - MARGIN for piece in scene.pieces[run.stop : run.stop + 1]]
+    first = max([attempt.start - QUIET_BEFORE, *before])
+    return min(start, first), max(end, min([attempt.end + QUIET_AFTER, *after]))
 
 
 def first_reading(scene: Scene) -> tuple[np.ndarray, list[Attempt]]:

@@ -163,11 +163,12 @@ def _with_letters(
 ) -> Piece:
     best = posteriors.argmax(axis=1)
     is_letter = np.isin(best, [index for token, index in alphabet.ids.items() if token.isalnum()])
+    clarity = float(np.exp(posteriors[is_letter].max(axis=1)).mean()) if is_letter.any() else 0.0
     return replace(
         piece,
         states=early.mean(axis=0),
         course=np.hstack([part.mean(axis=0) for part in np.array_split(middle, COURSE_PARTS)]),
         hearings=(*piece.hearings, posteriors),
         heard=" ".join(alphabet.transcribe(best).split()),
-        clarity=float(np.exp(posteriors[is_letter].max(axis=1)).mean()) if is_letter.any() else 0.0,
+        clarity=max(clarity, piece.clarity) if piece.written else clarity,
     )
