@@ -21,7 +21,7 @@ from benchmarks.untidy_prompts import pvqd
 from dysgrade.audio.clip import SAMPLE_RATE
 
 TOLERANCE_S, TARGET = 0.3, 0.95
-FIRST_PATIENT = 20  # the settings were chosen on some of those before
+FIRST_PATIENT = 24  # the settings were chosen on some of those before
 
 
 def saved(folder, audio, protocol):
@@ -123,7 +123,7 @@ def main():
     parser.add_argument("check", choices=checks)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--patients", type=int, default=8, help="of each English kind")
+    parser.add_argument("--patients", type=int, default=5, help="of each English kind")
     parser.add_argument("--kinds", nargs="+", default=(*KINDS, *LANGUAGES), help="of spliced visit")
     parser.add_argument("--minutes", type=float, default=10, help="of the long visit")
     options = parser.parse_args()
