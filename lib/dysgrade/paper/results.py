@@ -16,6 +16,7 @@ from dysgrade.evaluation.summary import summarise
 from dysgrade.paper.corpora import Known, known
 from dysgrade.paper.stamp import audit_is_outdated, shown_provenance
 from dysgrade.studies.loading import load_study
+from dysgrade.studies.network import Network
 
 # The models that the prose describes. Of any other, the paper knows what the index says.
 OURS, MAJORITY, RATE, CONTROLS = "dysgrade", "majority", "rate", "dtw"
@@ -120,6 +121,13 @@ class Results:
     def given_extra(self) -> list[str]:
         """The published models that took those features in, and so are not as published."""
         return [model for model in (FUSION, HYB) if self.extra_columns and self.scores(model)]
+
+    @property
+    def has_short_schedule(self) -> bool:
+        """Whether the network is given less training than it was published with."""
+        schedule, published = self.settings.get("network", {}), Network()
+        shorter = schedule.get("epochs", published.epochs) < published.epochs
+        return shorter or bool(schedule.get("recordings_per_speaker"))
 
     @property
     def trained_ablations(self) -> list[str]:

@@ -23,9 +23,10 @@ def headline(studies: Sequence[Results]) -> Picture | None:
         return None
     height = sum(0.65 + 0.125 * len(scores.compared_models(study)) for study in shown)
     caption = (
-        "Held-out results with their 95% intervals. Baselines are grey, and whole models coloured."
-        " An arrow marks a value below zero."
+        "Held-out results with 95% intervals. Simple predictors are grey, and models coloured."
     )
+    if any((r.scores(m)[r.metric] or 0) < 0 for r in shown for m in scores.compared_models(r)):
+        caption += " An arrow marks a value below zero."
     return Picture(
         "headline", caption, partial(as_svg, partial(scores.headline, studies=shown), height)
     )

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dysgrade.paper import claims
 from dysgrade.paper.claims import Comparison, Verdict
 from dysgrade.paper.prose import added, phrases, questions, stress
-from dysgrade.paper.prose.parts import has_short_schedule
 from dysgrade.paper.prose.phrases import corpus, name
 from dysgrade.paper.results import EXTRA_ADDED, NETWORK, OURS, SESSION, TWO_RIDGE, Results
 from dysgrade.paper.text.document import SYNTHETIC, Block, Heading, Paragraph, paragraph, section
@@ -135,7 +134,7 @@ def _limitations(studies: Sequence[Results]) -> Iterator[Paragraph]:
         "AAF-Lite's best published figures used a larger recogniser than we gave it."
         * any(_has_small_recogniser(results) for results in studies),
         "The network had a short schedule, and more training might change its rank."
-        * any(r.scores(NETWORK) and has_short_schedule(r) for r in studies),
+        * any(r.scores(NETWORK) and r.has_short_schedule for r in studies),
         "The intervals cover the sampling of the tested speakers, with the fitted models held"
         " fixed. They leave out the variation of the training set, are too narrow where there are"
         " few errors, and are not adjusted for the number of comparisons.",

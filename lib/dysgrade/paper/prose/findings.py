@@ -141,11 +141,6 @@ def _comparison(results: Results, shown: Exhibits) -> Iterator[str]:
     if not (paired := phrases.ours_against(results, [*baselines, *rivals])):
         return
     yield f"In paired differences, the dysgrade model {phrases.standing(results, paired, True)}."
-    for each in (each for each in paired if each.recordings):
-        yield (
-            f"Against {name(results, each.rival)}, it was scored on the same"
-            f" {counted(each.recordings, 'recording')}, though it had trained on more."
-        )
     main = {each.rival: each.verdict for each in paired}
     grades = phrases.ours_against(results, main, "macro_f1")
     decided = [each for each in grades if each.verdict is not Verdict.UNTESTED]
@@ -155,3 +150,8 @@ def _comparison(results: Results, shown: Exhibits) -> Iterator[str]:
         )
     elif decided:
         yield f"Macro-F1 gave the same verdict{'s' * (len(decided) > 1)}{shown.see('paired')}."
+    for each in (each for each in paired if each.recordings):
+        yield (
+            f"Against {name(results, each.rival)}, it was scored only on the same"
+            f" {counted(each.recordings, 'recording')}, though it had trained on more."
+        )

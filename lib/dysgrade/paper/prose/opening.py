@@ -42,7 +42,7 @@ def abstract(studies: Sequence[Results]) -> str:
         " their rooms or their age.",
         f"We tested {_evaluated(studies)} on held-out speakers, with nested folds{audited}.",
         *(each for results in studies for each in _found(results)),
-        "None of this speech is graded dysarthria."
+        "No corpus here is labelled with the severity of dysarthria."
         * all(r.known.unlike_dysarthria != "" for r in studies),
         f"Nothing was run on {listed(absent, 'or')}, so the figures published there are neither"
         " confirmed nor refuted." * bool(absent),
@@ -70,10 +70,11 @@ def _found(results: Results) -> Iterator[str]:
     who = counted(scores["speakers"], "speaker").replace("speakers", known.speakers)
     who += f", {counted(scores['n'], 'visit')}" * (results.unit == "visit")
     within = estimate(scores.get("within_sites", {}), "pearson", 2)
+    sites = len(scores.get("within_sites", {}).get("sites", ()))
     yield (
         f"On {where} ({who}), {name(results, lead)} reached {phrases.main_figure(results, lead)}"
         + f" against {known.label}" * (results.metric == "pearson")
-        + f", and {equals('r', within)} within a {known.site}" * bool(within)
+        + f", and {equals('r', within)} within its {spelled(sites)} {known.sites}" * bool(within)
         + "; this is not shown to be better than chance"
         * (against_chance(results, lead) is not Verdict.BETTER)
         + "."
@@ -94,7 +95,8 @@ def _found(results: Results) -> Iterator[str]:
     yield added.change_in_brief(results)
     yield stress.in_brief(results)
     if flagged := phrases.flagged(results):
-        yield f"{capital(flagged)} predicted {known.label} with no help from the speech."
+        several = len(confounds(results).flagged) > 1
+        yield f"{capital(flagged)} alone {'each ' * several}predicted {known.label}."
     if confounds(results).shared_recordings:
         yield "Some audio is filed under two speakers, so the folds are not speaker-disjoint."
 
@@ -205,5 +207,5 @@ def _hyb() -> str:
         " encoder, and grades the patients of the SAND challenge with an ensemble. Its authors"
         f" report a macro-F1 of {rows['hyb_dysnet_test']['macro_f1']} per test subject, which no"
         f" stored output confirms, and {rows['hyb_dysnet_official']['macro_f1']} per validation"
-        " file, which came from a smaller model than the one that they describe."
+        " file, which came from another model than the one that they describe."
     )

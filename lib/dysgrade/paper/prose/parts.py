@@ -17,7 +17,6 @@ from dysgrade.paper.text.wording import (
     spelled,
     uncapital,
 )
-from dysgrade.studies.network import Network
 
 
 def fusion(results: Results, shown: Exhibits) -> Iterator[str]:
@@ -85,7 +84,7 @@ def network(results: Results, shown: Exhibits) -> Iterator[str]:
         yield sentence(f"training took {uncapital(schedule)}")
     if done and (folds := results.settings.get("network", {}).get("folds")):
         yield f"To save time, it ran on {spelled(folds)} speaker-grouped folds of its own."
-    if done and has_short_schedule(results):
+    if done and results.has_short_schedule:
         yield "That schedule is shorter than the original's, and may understate the design."
     if unfinished := len(results.network) - len(done):
         yield sentence(
@@ -114,9 +113,3 @@ def _gate(results: Results, shown: Exhibits) -> str:
         f"Its gate gave the largest weight, {number(weights.max(), 2)}, to the {weights.idxmax()}"
         f" branch{shown.see('network-gates')}."
     )
-
-
-def has_short_schedule(results: Results) -> bool:
-    schedule, published = results.settings.get("network", {}), Network()
-    shorter = schedule.get("epochs", published.epochs) < published.epochs
-    return shorter or bool(schedule.get("recordings_per_speaker"))

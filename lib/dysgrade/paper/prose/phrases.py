@@ -44,6 +44,8 @@ def name(results: Results, model: str) -> str:
     """A model, a baseline or a confound, inside a sentence."""
     if model == SITE.name:
         return f"the {results.known.site}"
+    if model == models.NETWORK and results.has_short_schedule:
+        return "the briefly trained network"
     if model in results.given_extra:
         return f"{NAMES[model]} with the extra features"
     entry = results.entries.get(model) or CONFOUNDS.get(model)

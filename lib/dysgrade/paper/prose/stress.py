@@ -73,7 +73,8 @@ def answer(results: Results) -> Answer | None:
         return None
     failed = _failed(conditions)
     short = NO if len(failed) == len(conditions) else PARTLY if failed else YES
-    return short, f"the dysgrade model {_tolerance(conditions)}"
+    lenient = "; it was trained with the same simulator" * trains_on_copies(results)
+    return short, f"the dysgrade model {_tolerance(conditions)}{lenient}"
 
 
 def _conditions(results: Results) -> list[dict[str, Any]]:
