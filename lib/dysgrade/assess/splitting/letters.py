@@ -15,7 +15,7 @@ from scipy.special import softmax
 
 from dysgrade.assess.splitting.hearing.listening import MARGIN, Piece
 from dysgrade.features.prompted.attempts.matching import letters_of
-from dysgrade.features.prompted.attempts.pieces import FRAME_S
+from dysgrade.features.prompted.pieces import FRAME_S
 from dysgrade.features.recognisers.ctc import Alphabet
 
 STEP_FRAMES = 2

@@ -20,8 +20,8 @@ from dysgrade.assess.splitting.protocol import Item
 from dysgrade.assess.splitting.records import BY_ORDER, EARLIER, OTHER_VOICE, UNFINISHED, Mark
 from dysgrade.assess.splitting.search import NEXT, Attempt, Scene, search
 from dysgrade.audio.clip import SAMPLE_RATE
-from dysgrade.features.prompted.attempts.pieces import FRAME_S
 from dysgrade.features.prompted.attempts.signs import CLEAR_SENTENCE, SENTENCE_LETTERS
+from dysgrade.features.prompted.pieces import FRAME_S
 from dysgrade.studies.settings import VOWELS
 
 USUAL_PACE, FASTEST, SLOWEST, SLOWEST_WORDS = 7.0, 16.0, 1.2, 4.0  # letters a second

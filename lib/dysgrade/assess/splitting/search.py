@@ -17,7 +17,7 @@ from dysgrade.assess.splitting.hearing.listening import Piece, likeness_to_previ
 from dysgrade.assess.splitting.hearing.tasks import Sung
 from dysgrade.assess.splitting.letters import Chains, word_fits
 from dysgrade.assess.splitting.protocol import Item
-from dysgrade.features.prompted.attempts.pieces import FRAME_S
+from dysgrade.features.prompted.pieces import FRAME_S
 
 NEVER = -1e9
 # What an item earns for coming next, after one skipped, once more, and anywhere else.

@@ -16,7 +16,7 @@ from dysgrade.features.encoders.devices import best_device
 from dysgrade.features.encoders.states import FRAME_HOP, LONGEST_PIECE, _in_batches, pieces, pooled
 from dysgrade.features.encoders.wav2vec2 import standardise
 from dysgrade.features.encoders.whisper import Whisper, loaded_whisper
-from dysgrade.features.prompted.attempts.pieces import mel_frames, pieces_of, sounding
+from dysgrade.features.prompted.pieces import mel_frames, pieces_of, sounding
 from dysgrade.features.recognisers.token_times import affinities, token_edges
 from dysgrade.features.recognisers.whisper_prompts import (
     CAPITALISE_NOUNS,

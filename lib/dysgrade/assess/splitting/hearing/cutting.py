@@ -7,7 +7,7 @@ from scipy.ndimage import maximum_filter1d, median_filter, percentile_filter
 
 from dysgrade.audio.spectra import decibels
 from dysgrade.features.encoders.states import FRAME_HOP
-from dysgrade.features.prompted.attempts.pieces import (
+from dysgrade.features.prompted.pieces import (
     RANGE_DB,
     RISE_DB,
     RUMBLE_BANDS,

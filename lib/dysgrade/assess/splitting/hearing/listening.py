@@ -10,8 +10,8 @@ from dysgrade.audio.spectra import decibels
 from dysgrade.audio.suppression import noise_spectrum, without_room
 from dysgrade.corpora.synthetic.impairment import stretch
 from dysgrade.features.encoders.states import FRAME_HOP
-from dysgrade.features.prompted.attempts.pieces import FRAME_S, mel_frames
 from dysgrade.features.prompted.attempts.voices import voices_of
+from dysgrade.features.prompted.pieces import FRAME_S, mel_frames
 from dysgrade.features.recognisers.ctc import Alphabet
 from dysgrade.progress import progress
 

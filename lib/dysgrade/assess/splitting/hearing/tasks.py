@@ -10,7 +10,7 @@ from dysgrade.assess.splitting.hearing.listening import MARGIN, Piece
 from dysgrade.audio.clip import SAMPLE_RATE
 from dysgrade.audio.spectra import decibels
 from dysgrade.features.encoders.states import FRAME_HOP
-from dysgrade.features.prompted.attempts.pieces import FRAME_S, mel_frames
+from dysgrade.features.prompted.pieces import FRAME_S, mel_frames
 from dysgrade.features.voice.attempts.unknown_task import find_vocal_tasks
 from dysgrade.studies.settings import VOWELS
 

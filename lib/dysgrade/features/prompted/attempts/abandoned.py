@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from dysgrade.features.prompted.attempts.matching import growing, letters_of
-from dysgrade.features.prompted.attempts.pieces import FRAME_S
 from dysgrade.features.prompted.attempts.records import Attempt
 from dysgrade.features.prompted.attempts.take import Take
+from dysgrade.features.prompted.pieces import FRAME_S
 
 FASTEST_LETTERS_PER_S, SILENT_LETTERS = 26.0, 3
 LETTER_COST = 0.4  # a word is tried if more of it is heard than chance gives

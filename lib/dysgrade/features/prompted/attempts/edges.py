@@ -11,7 +11,6 @@ import numpy as np
 
 from dysgrade.features.prompted.attempts.matching import unaccented
 from dysgrade.features.prompted.attempts.one_syllable import last_syllable
-from dysgrade.features.prompted.attempts.pieces import FRAME_S
 from dysgrade.features.prompted.attempts.signs import (
     FULLY_HEARD,
     MUMBLED,
@@ -29,6 +28,7 @@ from dysgrade.features.prompted.attempts.signs import (
     quotes_prompt,
 )
 from dysgrade.features.prompted.attempts.take import Take
+from dysgrade.features.prompted.pieces import FRAME_S
 
 SAID_AGAIN = 0.5  # of the prompt's letters
 SAME_SOUNDS = 0.36  # between the encoder's states, warped

@@ -16,9 +16,9 @@ from dysgrade.features.prompted.attempts.abandoned import (
 )
 from dysgrade.features.prompted.attempts.edges import attempt_in
 from dysgrade.features.prompted.attempts.matching import letters_of
-from dysgrade.features.prompted.attempts.pieces import FRAME_S, mel_frames, pieces_of, sounding
 from dysgrade.features.prompted.attempts.records import NO_SPEECH, UNSURE, Attempt
 from dysgrade.features.prompted.attempts.take import Take
+from dysgrade.features.prompted.pieces import FRAME_S, mel_frames, pieces_of, sounding
 from dysgrade.features.recognisers.ctc import Alphabet
 
 TRAINED_CERTAINTY = 0.6  # a trained recogniser is sure of most frames, if only that they are blank

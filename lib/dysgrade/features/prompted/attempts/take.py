@@ -8,8 +8,8 @@ import numpy as np
 
 from dysgrade.audio.spectra import decibels
 from dysgrade.features.prompted.attempts.matching import credits, letters_of, matched, worth_until
-from dysgrade.features.prompted.attempts.pieces import FRAME_S, RUMBLE_BANDS, SHORTEST_FRAMES
 from dysgrade.features.prompted.attempts.voices import Voices, voices_of
+from dysgrade.features.prompted.pieces import FRAME_S, RUMBLE_BANDS, SHORTEST_FRAMES
 from dysgrade.features.recognisers.ctc import Alphabet
 
 EDGE_LETTERS, EDGE_SLACK = 6, 2

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 
 from dysgrade.audio.clip import SAMPLE_RATE
 from dysgrade.audio.spectra import decibels
-from dysgrade.features.prompted.attempts.pieces import FRAME_S
+from dysgrade.features.prompted.pieces import FRAME_S
 from dysgrade.features.prompted.reference import dtw_distances
 
 PITCH_RANGE_HZ = 60.0, 500.0

@@ -12,8 +12,8 @@ from dysgrade.features.encoders.states import FRAME_HOP, pieces
 from dysgrade.features.prompted.attempts.by_whisper.letters import Heard, as_posteriors, in_words
 from dysgrade.features.prompted.attempts.by_whisper.listener import Listener
 from dysgrade.features.prompted.attempts.finding import find_attempt
-from dysgrade.features.prompted.attempts.pieces import PAUSE_FRAMES, mel_frames, pieces_of, sounding
 from dysgrade.features.prompted.attempts.records import Attempt
+from dysgrade.features.prompted.pieces import PAUSE_FRAMES, mel_frames, pieces_of, sounding
 
 CLIPS_AT_ONCE = 32
 MARGIN_FRAMES = PAUSE_FRAMES // 2
