@@ -1,11 +1,15 @@
 """Visits and languages, from a sheet to the written files."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import dysgrade
 from dysgrade.archive.files import read_csv
+from dysgrade.assess.planning import assumptions, planned
+from dysgrade.corpora.records import Recording, Visit
 from small_studies import save
 
 RATE = 16_000
@@ -42,3 +46,11 @@ def test_a_tightly_cut_part_gets_its_background_from_before_it(tmp_path, snr_db)
     path = save(tmp_path / "visit.wav", audio + noise / 10 ** (snr_db / 20))
     found = dysgrade.assess_files(path, task="a", start=2.0)
     assert found.recordings.snr_db[0] == pytest.approx(snr_db, abs=2)
+
+
+@pytest.mark.parametrize(("stated", "notes"), [("", 1), ("ru", 0), ("en", 0)])
+def test_a_language_taken_from_the_model_is_told(stated, notes):
+    model = dysgrade.load_model(Path(__file__).parents[2] / "results/minsk")
+    visit = Visit(recordings=(Recording("r", Path("r.wav"), "P", "good morning"),))
+    plan = planned(visit, stated, model)
+    assert plan.language == (stated or "ru") and len(assumptions([plan])) == notes

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from dysgrade.assess.assembling import assemble
 from dysgrade.assess.loading import load_model
 from dysgrade.assess.measuring import assess_visit
-from dysgrade.assess.planning import Plan, PlannedVisit, planned, plans_for
+from dysgrade.assess.planning import Plan, PlannedVisit, assumptions, planned, plans_for
 from dysgrade.assess.records import AssessedSpeaker, AssessedVisit
 from dysgrade.assess.report.assessment import Assessment, spectrograms_for
 from dysgrade.assess.sources import Decoder, Location, Source, from_arrays, from_files
@@ -80,7 +81,8 @@ class Assessor:
             )
             found = iter(list(done))
         speakers = [AssessedSpeaker(s, tuple(islice(found, len(s.visits)))) for s in people]
-        return assemble(corpus, speakers, self.model)
+        notes = (*corpus.notes, *assumptions(each for own in visits for each in own))
+        return assemble(replace(corpus, notes=notes), speakers, self.model)
 
     def _hold_encoders(self, plans: Sequence[Plan]) -> None:
         """The measures find an encoder in memory for as long as it is held here."""

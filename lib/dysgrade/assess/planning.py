@@ -61,6 +61,21 @@ def planned(visit: Visit, stated: str, model: Model | None) -> PlannedVisit:
     return PlannedVisit(replace(visit, recordings=tuple(recordings)), main, assumed)
 
 
+def assumptions(visits: Iterable[PlannedVisit]) -> list[str]:
+    """A note where prompts took a model's language, which the user may not know."""
+    assumed = {
+        r.language
+        for v in visits
+        for r in v.visit.recordings
+        if r.text and r.recording in v.assumed
+    }
+    return [
+        f"No language was stated, so the prompts were measured as '{language}', the model's. "
+        "If they are in another, give --language."
+        for language in assumed - {DEFAULT_LANGUAGE}
+    ]
+
+
 def plans_for(
     recordings: Iterable[Recording], model: Model | None, checkpoint: str | Path | None
 ) -> list[Plan]:

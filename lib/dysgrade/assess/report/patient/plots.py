@@ -132,7 +132,7 @@ def _plot(reading: Reading, visits: Sequence[Visit]) -> Plot:
         reading,
         [Point(xs[n], y(value), state(n)) for n, value in values.items()],
         [(edges[n], edges[n + 1], y(high), y(low)) for n, (low, high) in limits.items()],
-        [(y(value), f"{value:g}") for value in ticks(scale.shown(bottom), scale.shown(top), 4)],
+        [(y(value), f"{value:g}") for value in ticks(scale.shown(bottom), scale.shown(top), 5)],
         _labels(xs, visits),
     )
 
