@@ -78,6 +78,12 @@ def test_takes_that_agree_perfectly_still_have_the_floor():
             "words_right",
             "tasks differ",
         ),
+        (
+            sentences(RATES, prompt_fit=88),
+            [replace(take, snr_db=18) for take in sentences(RATES, prompt_fit=64)],
+            "prompt_fit",
+            "noise differs",
+        ),
         ([task("a", cpps=20)], [replace(task("a", cpps=5), snr_db=8)], "a.cpps", "noise differs"),
     ],
 )

@@ -20,6 +20,8 @@ from dysgrade.models.dysgrade.model_file import Model
 FEWEST_OTHER_PROMPTS = 3  # in each visit, to tell how much the prompts themselves differ
 WELL_PAIRED = 5  # shared prompts, from which the patient's own error is trusted
 PAIRED_SCATTER = 0.5  # of that between different prompts, assumed as the least for the same ones
+# Noise costs a weak voice far more of these than it cost the clear ones that set the tolerances.
+RECOGNISED = ("words_right", "prompt_fit")
 LEAST_OF_INTERVAL = 0.5  # of the model's half-width: a smaller change of the score never counts
 
 
@@ -55,7 +57,7 @@ def _judged(
     a, b = (_counted(key, visit, model) for visit in (first, second))
     takes = [take for take, _ in a], [take for take, _ in b]
     key = _source(key, first)
-    if reason := _other_tasks(*takes) or _other_conditions(key, *takes, model):
+    if reason := _other_tasks(*takes) or _other_conditions(key, *takes):
         return replace(change, reason=reason)
     if model and key == SCORE:
         samples = _sample(a), _sample(b)
@@ -113,13 +115,13 @@ def _other_tasks(before: Sequence[Take], after: Sequence[Take]) -> str:
     return "the texts differ" if a != b and min(len(a), len(b)) < FEWEST_OTHER_PROMPTS else ""
 
 
-def _other_conditions(
-    key: str, before: Sequence[Take], after: Sequence[Take], model: Model | None
-) -> str:
+def _other_conditions(key: str, before: Sequence[Take], after: Sequence[Take]) -> str:
     """How the recordings differ by more than the measure tolerates, or ""."""
-    if key != SCORE:
-        return intolerable(key, before, after)
-    return "; ".join(differences(before, after))
+    if key == SCORE:
+        return "; ".join(differences(before, after))
+    if key.endswith(RECOGNISED) and (plain := differences(before, after)):
+        return "; ".join(plain)
+    return intolerable(key, before, after)
 
 
 def _score_floor(
