@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from dysgrade.archive.comparison import differences
+from dysgrade.archive.comparison import LAST_DIGIT, differences
 from dysgrade.archive.safekeeping.checksums import changed_files, listed_files
 from dysgrade.errors import UserError, some
 from dysgrade.evaluation.audit import paired_test
@@ -18,6 +18,8 @@ from dysgrade.models.dysgrade import stress
 from dysgrade.paper.checking import paper_differences
 from dysgrade.paper.results import load_results
 from dysgrade.pipeline.finished import all_prediction_files
+
+UNROUNDED_LABELS = 2e-5  # the audit narrows a table with scores of more than a file's six digits
 
 
 def inconsistencies(out: Path, run: str) -> list[str]:
@@ -63,7 +65,8 @@ def _paired_tests(out: Path, run: str) -> Iterator[str]:
         a, b = (
             t[t.level == pair["level"]] for t in (ours if narrowed is None else narrowed, theirs)
         )
-        for line in differences(pair, pair | paired_test(a, b, pair["metric"], seed)):
+        tolerance = LAST_DIGIT if narrowed is None else UNROUNDED_LABELS
+        for line in differences(pair, pair | paired_test(a, b, pair["metric"], seed), tolerance):
             yield f"audit.json, {pair['a']} against {pair['b']}, does not follow: {line}"
 
 
