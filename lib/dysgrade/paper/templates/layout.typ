@@ -121,7 +121,7 @@
     let scope = if item.wide { "parent" } else { "column" }
     place(auto, float: true, scope: scope, clearance: 1.4em, block(width: 100%, body))
   } else {
-    block(above: 1.5em, below: 1.5em, breakable: is-table and item.rows.len() > 16, body)
+    block(above: 1.5em, below: 1.5em, breakable: is-table and item.rows.len() > 24, body)
   }
 }
 
