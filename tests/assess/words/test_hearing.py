@@ -72,6 +72,10 @@ def test_a_take_can_stop_early_or_start_late(attempted, tried):
     assert tried_range(["THE", "CAT", "SAW", "THE", "DOG"], attempted) == tried
 
 
+def test_a_phrase_without_spaces_is_tried_only_if_all_of_it_is():
+    assert tried_range(["今天很好", "我们去公园"], "今 天 很 好 我 们") == range(1)
+
+
 def test_both_recognisers_meet_on_the_written_word():
     reading = "MY TWENTY ONE WELL KNOWN CATS"
     ctc, whisper = ctc_row(reading, poor=["ONE"]), whisper_row(0.1, 0.2, 0.3, 0.4)
@@ -93,3 +97,12 @@ def test_words_that_were_never_attempted_have_no_score_and_cost_the_others_nothi
     assert [word.score for word in stopped[:2]] == [word.score for word in whole]
     assert np.isnan([(word.score, word.start, word.end) for word in stopped[2:]]).all()
     assert not any(word.marked for word in stopped)
+
+
+def test_a_word_that_stands_alone_needs_less_certainty_but_still_some():
+    def marks(*fits):
+        text = " ".join(["stop"] * len(fits))
+        heard = hear(text, "en", text.upper(), None, None, whisper_row(*fits))
+        return [word.marked for word in scored_words(heard, 0, "en")]
+
+    assert marks(0.05) == [False] and marks(1e-5) == [True] and marks(0.05, 0.05) == [True, True]

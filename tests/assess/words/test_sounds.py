@@ -12,12 +12,12 @@ from dysgrade.assess.words.spelling import spelled_phones
 SENTENCES = ["SAM SAW A SMALL BOAT", "WE MUST SEE THE OLD MILL", "SIT DOWN AND LISTEN TO ME"]
 
 
-def said(text, lost="", language="en", with_whisper=True):
+def said(text, lost="", language="en", with_whisper=True, drowned=False):
     """The words of a speaker who cannot say these letters."""
     starts = np.arange(len(text))
     ctc = {
         "prompt": text,
-        "letter_scores": np.array([float(letter not in lost) for letter in text]),
+        "letter_scores": np.array([float(letter not in lost and not drowned) for letter in text]),
         "letter_frames": np.column_stack([starts, starts + 1]),
     }
     fits = np.array([0.95 if set(lost).isdisjoint(word) else 0.05 for word in text.split()])
@@ -80,6 +80,11 @@ def test_a_sound_needs_enough_takes_of_enough_words():
     few, same = [word for text in SENTENCES for word in said(text, "S")], said("SEE", "S") * 30
     assert "S" not in [each.sound for each in sounds_of(few)]
     assert sounds_of(same) == [] and in_words([]) == ""
+
+
+def test_letters_that_a_room_has_drowned_mark_no_word_and_fault_no_sound():
+    words = said(SENTENCES[0], drowned=True)
+    assert all(word.score > 9 and not word.marked and not word.phones for word in words)
 
 
 def test_only_english_heard_by_both_recognisers_has_phones():

@@ -1,18 +1,20 @@
 """Marks on speech that has no word ratings: python -m benchmarks.words.other_speech DATA
 
-DATA holds `speech-commands`, `pvqd` and `languages`.
+DATA holds `speech-commands`, `pvqd`, `rooms` and `languages`.
 """
 
 import argparse
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.signal import fftconvolve
 
 from benchmarks import untidy_prompts as made
 from dysgrade.assess.words.hearing import heard_words
-from dysgrade.assess.words.scoring import RULES
+from dysgrade.assess.words.scoring import scores_and_marks
 from dysgrade.audio.clip import Clip
 from dysgrade.corpora.synthetic.impairment import impair
 from dysgrade.features.encoders.matching import find_copy
@@ -25,6 +27,8 @@ CTC = EncoderPass(name="base", checkpoint="facebook/wav2vec2-base-960h")
 WHISPER = "openai/whisper-small"
 FIT_TALKERS, HELD_OUT_TALKERS = slice(0, None, 4), slice(2, None, 4)  # of speech-commands
 SEVERITIES = (0.5, 1.0)
+SNR_DB = 10
+WITHHELD = {"both": {}, "letters": {"fit": np.nan}, "whisper": {"spoken": ()}}
 
 
 def clips_of(rows):
@@ -35,6 +39,16 @@ def single_words(data, talkers):
     rows = made.commands(data)
     chosen = rows[rows.speaker.isin(sorted(set(rows.speaker))[talkers])]
     return clips_of(chosen.sort_values(["speaker", "text"]))
+
+
+def in_a_noisy_room(data, clips):
+    rng, room = np.random.default_rng(0), made.load(data / "rooms" / "auditorium.flac")
+    found = []
+    for clip in clips:
+        audio = fftconvolve(clip.audio, room)
+        audio += made.room_noise(len(audio), rng) * audio.std() * 10 ** (-SNR_DB / 20)
+        found.append(Clip((made.LEVEL * audio / audio.std()).astype(np.float32), clip.text))
+    return found
 
 
 def conditions(data):
@@ -56,6 +70,7 @@ def conditions(data):
     yield "pvqd, grade to 2", "en", clips_of(patients.query("1 < score <= 2"))
     yield "pvqd, grade over 2", "en", clips_of(patients.query("score > 2"))
     yield from impaired("pvqd, grade up to 1", "en", mild[:3])
+    yield "pvqd, grade up to 1, room and noise", "en", in_a_noisy_room(data, mild)
     for language in ("de", "es", "it"):
         rows = pd.read_csv(data / "languages" / f"{language}.csv")
         said = clips_of(rows.assign(path=rows.path.map((data / "languages").joinpath)))
@@ -72,13 +87,21 @@ def heard(clips, language, whisper=WHISPER):
     return list(heard_words(speech, texts, [None] * len(clips), Measurements(clips)))
 
 
+def judged(takes, recognisers):
+    """Every word's `score`, and whether it is `marked`, had only these recognisers listened."""
+    found = [
+        scores_and_marks([replace(word, **WITHHELD[recognisers]) for word in take])
+        for take in takes
+    ]
+    scores, marks = map(np.concatenate, zip(*found, strict=True))
+    return {"score": scores, "marked": marks}
+
+
 def marked_shares(takes):
-    """The words, and the percentage that each rule marks where it has its recognisers."""
-    shares = {"words": sum(map(len, takes))}
-    for name, rule in RULES.items():
-        scores = np.concatenate([rule.of_take(take) for take in takes])
-        shares[name] = 100 * np.mean(scores < rule.limit) if np.isfinite(scores).any() else np.nan
-    return shares
+    """The words, and the percentage that is marked."""
+    names = WITHHELD if takes[0][0].spoken else ["whisper"]
+    shares = {name: 100 * judged(takes, name)["marked"].mean() for name in names}
+    return {"words": sum(map(len, takes)), **shares}
 
 
 def main():

@@ -49,9 +49,9 @@ def cross_validated_r(words, names):
     return np.corrcoef(scores, words.accuracy)[0, 1]
 
 
-def figures(words, limit):
+def figures(words):
     """Pearson's r, and the shares of right and of wrong words that are marked."""
-    marked = words.score < limit
+    marked = words.marked
     shares = marked[words.accuracy >= RIGHT].mean(), marked[words.accuracy < WRONG].mean()
     return np.array([words.score.corr(words.accuracy), *shares])
 
@@ -63,7 +63,7 @@ def fitted_rule(words, own, lone_words):
     scored = words[["accuracy"]].assign(score=rule.scores(words))
 
     def room_used(limit):
-        _, right, wrong = figures(scored, limit)
+        _, right, wrong = figures(scored.assign(marked=scored.score < limit))
         return max(right / MOST_RIGHT_MARKED, (1 - wrong) / (1 - LEAST_WRONG_MARKED))
 
     rule = replace(rule, limit=min((np.arange(120, 200) / 20).tolist(), key=room_used))
@@ -76,11 +76,11 @@ def fitted_rule(words, own, lone_words):
 
 def check(words):
     """Print each of the package's rules' figures, and say whether the first meets the targets."""
-    found = {}
-    for name, rule in RULES.items():
-        scored = words[["speaker", "accuracy"]].assign(score=rule.scores(words))
-        found[name] = figures(scored, rule.limit)
-        bounds = interval(scored, lambda drawn, limit=rule.limit: figures(drawn, limit))
+    found, takes = {}, takes_of(words)
+    for name in RULES:
+        scored = words[["speaker", "accuracy"]].assign(**other_speech.judged(takes, name))
+        found[name] = figures(scored)
+        bounds = interval(scored, figures)
         titles = ("r", "right words marked", "wrong words marked")
         for title, value, (low, high) in zip(titles, found[name], bounds.T, strict=True):
             print(f"{name:<9}{title:<22}{value:.3f} ({low:.3f} to {high:.3f})")

@@ -5,7 +5,7 @@ from math import isfinite
 
 from dysgrade.assess.records import Intervals, Word
 from dysgrade.assess.words.hearing import Heard
-from dysgrade.assess.words.scoring import scores_and_marks
+from dysgrade.assess.words.scoring import letters_drowned, scores_and_marks
 from dysgrade.assess.words.sounds import phone_faults
 
 FRAME_S = 0.02  # of the encoders
@@ -14,10 +14,10 @@ FRAME_S = 0.02  # of the encoders
 def scored_words(heard: Sequence[Heard], start_s: float, language: str) -> tuple[Word, ...]:
     """The words of a take whose speech begins at `start_s`."""
     scores, marks = scores_and_marks(heard)
-    words = []
+    has_phones, words = language == "en" and not letters_drowned(heard), []
     for each, score, marked in zip(heard, scores.tolist(), marks.tolist(), strict=True):
         start, end = (start_s + FRAME_S * float(frame) for frame in each.span)
-        phones = phone_faults(each, score) if language == "en" else ()
+        phones = phone_faults(each, score) if has_phones else ()
         words.append(Word(each.word, start, end, score, marked, phones))
     return tuple(words)
 

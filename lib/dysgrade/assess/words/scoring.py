@@ -13,6 +13,9 @@ from dysgrade.assess.words.hearing import Heard
 
 BEST = 10.0
 LONGEST_WORD = 10  # letters; few of the rated words have more
+# Noise in a reverberant room defeats the CTC recogniser long before Whisper. It trails by more
+# than this in one of twenty clean sentences.
+WIDEST_GAP = 0.3
 
 Terms = Mapping[str, np.ndarray]  # a value for each word
 
@@ -58,10 +61,16 @@ RULES = {
 def scores_and_marks(words: Sequence[Heard]) -> tuple[np.ndarray, np.ndarray]:
     """A score from 0 to 10 for each of a take's words, NaN where unheard, and the marks."""
     scores, marks = np.full(len(words), np.nan), np.zeros(len(words), dtype=bool)
-    for rule in RULES.values():
+    for rule in [RULES["whisper"]] if letters_drowned(words) else RULES.values():
         own, unscored = rule.of_take(words), np.isnan(scores)
         scores[unscored], marks[unscored] = own[unscored], own[unscored] < rule.limit
     return scores, marks
+
+
+def letters_drowned(words: Sequence[Heard]) -> bool:
+    """Whether the take's letters are heard so much worse than its words that they tell nothing."""
+    terms = terms_of(words)
+    return bool((terms["take_fit"] - terms["take_posterior"] > WIDEST_GAP).any())
 
 
 def terms_of(words: Sequence[Heard], power: float = 1.0) -> Terms:

@@ -69,9 +69,9 @@ def sounds_of(words: Iterable[Word]) -> list[Sound]:
     faults, holders, every = defaultdict(list), defaultdict(set), []
     for word in words:
         every += [fault for _, fault in word.phones]
-        for sound, fault in _members(word.phones):
-            faults[sound].append(fault)
-            holders[sound].add(word.word.casefold())
+        for key, fault in _members(word.phones):
+            faults[key].append(fault)
+            holders[key].add(word.word.casefold())
     if not every:
         return []
     usual, spread, found = float(np.mean(every)), float(np.std(every)), []

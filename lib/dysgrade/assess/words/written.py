@@ -35,14 +35,15 @@ def spoken_ranges(words: Sequence[str], reading: Sequence[str], language: str) -
     edits = Levenshtein.opcodes(expected, reading)
     # Further spoken words come from a neighbour that was read another way, or is not spelled out.
     doubt = np.array([bool(re.search(r"[\d\W]", word)) for word in words], dtype=int)
-    for tag, first, last, _, _ in edits:
-        doubt[source[first:last]] += 2 * (tag == "replace")
-    for tag, first, last, start, end in edits:
-        if tag == "insert":
+    for edit in edits:
+        doubt[source[edit.src_start : edit.src_end]] += 2 * (edit.tag == "replace")
+    for edit in edits:
+        first, said = edit.src_start, slice(edit.dest_start, edit.dest_end)
+        if edit.tag == "insert":
             neighbours = source[max(first - 1, 0) : first + 1][::-1]
-            owners[start:end] = neighbours[doubt[neighbours].argmax()]
-        elif tag != "delete":
-            owners[start:end] = source[first:last]
+            owners[said] = neighbours[doubt[neighbours].argmax()]
+        elif edit.tag != "delete":
+            owners[said] = source[first : edit.src_end]
     edges = np.searchsorted(owners, np.arange(len(words) + 1)).tolist()
     ranges = list(map(range, edges, edges[1:]))
     # Words that changed places, as in "$5 million", share what was said.
@@ -56,7 +57,8 @@ def tried_range(reading: Sequence[str], attempted: str | None) -> range:
     """The spoken words that were attempted: all of them, the first few or the last few."""
     if attempted is None:
         return range(len(reading))
-    tried = attempted.split()
-    count = min(len(tried), len(reading))
-    ends = range(count), range(len(reading) - count, len(reading))
-    return min(ends, key=lambda end: Levenshtein.distance(reading[end.start : end.stop], tried))
+    # Counted in letters, since an attempt is divided otherwise in a script without spaces.
+    tried, lengths = attempted.replace(" ", ""), np.array([len(word) for word in reading])
+    first, last = (int((lengths[::way].cumsum() <= len(tried)).sum()) for way in (1, -1))
+    ends = range(first), range(len(reading) - last, len(reading))
+    return min(ends, key=lambda end: Levenshtein.distance("".join(reading[n] for n in end), tried))
