@@ -18,6 +18,7 @@ FEWEST_UNKNOWN = 3  # words; one is a name or a slip
 # Whisper's probabilities, as means over the takes.
 LIKELY, PLAIN, CERTAIN = 0.5, 0.9, 0.98
 FEWEST_SENTENCES, SENTENCE_WORDS = 3, 3
+LAST_RESORTS = ("la", "haw", "cy", "nn")  # what Whisper says, even surely, of garbled speech
 
 
 def reason_for(found: str, assumed: str) -> str:
@@ -42,6 +43,7 @@ def other_language(texts: Iterable[str], heard: pd.DataFrame | None, assumed: st
         return UNNAMED * foreign
     chances = heard.groupby("language_heard").language_heard_p.sum() / len(heard)
     likeliest, chance = str(chances.idxmax()), chances.max()
+    chance *= likeliest not in LAST_RESORTS
     if likeliest == assumed or heard.language_p.mean() >= LIKELY:
         return ""
     if foreign:
