@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from dysgrade.assess.change.records import SCORE
-from dysgrade.assess.records import AssessedSpeaker
+from dysgrade.assess.records import SCORE, AssessedSpeaker
 from dysgrade.assess.report.assessment import CONTROLS, SYNTHETIC_CONTROLS
 from dysgrade.features.catalogue import band_in_units
 from dysgrade.models.dysgrade.model_file import Model

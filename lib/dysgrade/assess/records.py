@@ -6,12 +6,14 @@ from math import isnan, nan
 
 import numpy as np
 
-from dysgrade.assess.change.records import Change
 from dysgrade.corpora.records import Recording, Speaker, Visit
 from dysgrade.features.outcome import Outcome
 
 # Start and end in seconds into the recording, and a label.
 Intervals = list[tuple[float, float, str]]
+
+UP, DOWN, WITHIN_ERROR, NOT_COMPARABLE = "up", "down", "within error", "not comparable"
+SCORE = "score"  # the model's, among the keys of the measures
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,31 @@ class AssessedVisit:
     @property
     def words(self) -> list[Word]:
         return [word for take in self.counted for word in take.words]
+
+
+@dataclass(frozen=True)
+class Change:
+    """Of one measure, between two of a speaker's visits."""
+
+    measure: str
+    earlier: int  # positions among the speaker's visits
+    later: int
+    before: float
+    after: float
+    low: float = nan  # an `after` between these two is within error
+    high: float = nan
+    reason: str = ""  # why the two values cannot be compared
+
+    @property
+    def detectable(self) -> float:
+        """The smallest change that would count, in the direction that the value went."""
+        return self.high - self.before if self.after > self.before else self.before - self.low
+
+    @property
+    def verdict(self) -> str:
+        if self.reason:
+            return NOT_COMPARABLE
+        return UP if self.after > self.high else DOWN if self.after < self.low else WITHIN_ERROR
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ class Scale:
 def scale_of(model: Model) -> Scale:
     """Without listeners' scores, the score counts the classes from 0."""
     classes, slope = model.labels.classes, model.grader.slope
-    ends = model.scale or ((-inf, inf) if model.has_scores else (0, len(classes) - 1))
+    low, high = model.scale or ((-inf, inf) if model.has_scores else (0, len(classes) - 1))
     if not slope:  # every score has the same class
-        return Scale(*ends)
+        return Scale(low, high)
     limits = sorted(cut / slope for cut in model.grader.cuts)
-    return Scale(*ends, classes if slope > 0 else classes[::-1], tuple(limits))
+    return Scale(low, high, classes if slope > 0 else classes[::-1], tuple(limits))

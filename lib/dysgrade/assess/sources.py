@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from dysgrade.corpora.user.new_speakers import Each, loose_recordings
 from dysgrade.errors import UserError
 
 Location = str | Path
-Source = Location | Sequence[Location] | pd.DataFrame
+Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame
 Decoder = Callable[[Recording], Sound]
 
 

@@ -50,7 +50,7 @@ def main(options: Namespace) -> None:
 
 def _assess_visits(options: Namespace) -> "Assessment":
     from dysgrade.assess.assessor import Assessor
-    from dysgrade.assess.report.split_notes import with_notes_of
+    from dysgrade.assess.splitting.visit_notes import with_notes_of
 
     if options.text or options.task:
         raise UserError("A protocol lists the texts and tasks. Leave out --text and --task.")

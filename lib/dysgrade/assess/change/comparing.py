@@ -7,10 +7,9 @@ from math import exp, hypot, isfinite, log, nan, sqrt
 from numpy import fmax
 
 from dysgrade.assess.change.error import NORMAL_QUANTILE, Sample, own_error, sample_of
-from dysgrade.assess.change.records import SCORE, Change
 from dysgrade.assess.norms.conditions import differences
 from dysgrade.assess.norms.errors import floor_of, intolerable
-from dysgrade.assess.records import AssessedVisit, Take
+from dysgrade.assess.records import SCORE, AssessedVisit, Change, Take
 from dysgrade.corpora.folders import casefolded
 from dysgrade.features.catalogue import SHOWN, WORD_LIST, own_keys
 from dysgrade.features.pooling import take_value

@@ -10,8 +10,7 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from dysgrade.assess.change.records import SCORE
-from dysgrade.assess.records import AssessedSpeaker, AssessedVisit, Take
+from dysgrade.assess.records import SCORE, AssessedSpeaker, AssessedVisit, Take
 from dysgrade.assess.report import assessment as content
 from dysgrade.assess.report.assessment import CONTROLS, MOST_DETAILED, Assessment
 from dysgrade.assess.report.drawing import (
@@ -95,7 +94,7 @@ def _details(patient: AssessedSpeaker, found: Assessment, most: int) -> Row:
     for spread in found.ranges[found.ranges["language"] == latest.language].to_dict("records"):
         ranges[spread["measure"]].append(spread | {"colour": _colour(spread["rank"])})
     keys = [k for k in own_keys(latest.values) if not SHOWN[k].secondary or ranges[k]]
-    rows = [
+    rows: list[Row] = [
         {
             "reading": each,
             "shown": SHOWN[each.key],

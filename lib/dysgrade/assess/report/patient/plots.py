@@ -7,8 +7,7 @@ from math import isfinite
 
 import numpy as np
 
-from dysgrade.assess.change.records import DOWN, NOT_COMPARABLE, UP
-from dysgrade.assess.records import Grade
+from dysgrade.assess.records import DOWN, NOT_COMPARABLE, UP, Grade
 from dysgrade.assess.report.drawing import clipped, ticks
 from dysgrade.assess.report.patient.readings import Reading
 from dysgrade.assess.report.patient.sentences import day_of

@@ -8,9 +8,8 @@ from math import inf, nan
 import pandas as pd
 
 from dysgrade.assess.change.comparing import values_of
-from dysgrade.assess.change.records import DOWN, SCORE, UP, Change
 from dysgrade.assess.norms.references import norms_for
-from dysgrade.assess.records import AssessedSpeaker
+from dysgrade.assess.records import DOWN, SCORE, UP, AssessedSpeaker, Change
 from dysgrade.assess.report.assessment import CONTROLS, SYNTHETIC_CONTROLS, Assessment
 from dysgrade.assess.report.drawing import number
 from dysgrade.assess.scale import Scale

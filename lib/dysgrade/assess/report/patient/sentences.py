@@ -6,8 +6,7 @@ from datetime import date
 from itertools import groupby
 from math import isfinite
 
-from dysgrade.assess.change.records import DOWN, UP, WITHIN_ERROR, Change
-from dysgrade.assess.records import AssessedSpeaker, AssessedVisit
+from dysgrade.assess.records import DOWN, UP, WITHIN_ERROR, AssessedSpeaker, AssessedVisit, Change
 from dysgrade.assess.report.assessment import Assessment
 from dysgrade.assess.report.drawing import clipped
 from dysgrade.assess.report.patient.readings import Reading, compared_with
