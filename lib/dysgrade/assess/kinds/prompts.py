@@ -26,6 +26,7 @@ SPARE_LETTERS = 10  # that may be heard beyond twice the prompt's
 RECOGNISED_ERRORS = 50.0  # %: with at most these, it is speech whatever the detector says
 # Means over fewer frames scatter more, so a short recording's limit grows, up to this factor.
 MOST_LENIENCE = 2.0
+LEAST_SNR_DB = 15.0  # under this, a CTC recogniser alone can lose a healthy speaker's every word
 OTHER_LENGTH = 3.0  # a factor, either way
 # Whether each rises or falls with better speech.
 BETTER_HEARD = {"posterior": 1, "sounds_right": 1, "prompt_fit": 1, "cer": -1}
@@ -113,6 +114,11 @@ class Prompts(Kind[PromptedSpeech]):
     def _with_words(self, take: Take, heard: Sequence[Heard]) -> Take:
         words = scored_words(heard, take.speech_start_s, self.speech.study.language)
         tiers = {**take.tiers, **word_tiers(heard, words, take.speech_start_s)}
+        by_letters = any(each.spoken for each in heard) and all(np.isnan(e.fit) for e in heard)
+        if by_letters and take.snr_db < LEAST_SNR_DB:
+            unmarked = {name: tier for name, tier in tiers.items() if name != "marked"}
+            flags = (*take.flags, "too noisy to score its words without Whisper")
+            return replace(take, tiers=unmarked, flags=flags)
         return replace(take, words=words, tiers=tiers)
 
 
