@@ -67,7 +67,8 @@ def plots_of(readings: Sequence[Reading], visits: Sequence[Visit]) -> list[Plot]
     seen: set[str] = set()
     ranks = {}
     for reading in sorted(drawable, key=lambda r: (not changed(r), not r.worrying)):
-        ranks[reading.key] = (bool(reading.subsystem), reading.subsystem in seen)
+        bandless = all(change.reason for change in reading.changes)
+        ranks[reading.key] = (bandless, bool(reading.subsystem), reading.subsystem in seen)
         seen.add(reading.subsystem)
     chosen = sorted(ranks, key=ranks.__getitem__)[:MOST_PLOTS]
     return [_plot(reading, visits) for reading in drawable if reading.key in chosen]
