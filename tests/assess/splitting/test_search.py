@@ -103,6 +103,13 @@ def test_an_item_that_is_asked_twice_gets_the_last_two_attempts():
     assert counted([SENTENCES[0]] * 2, [("patient", SENTENCES[0], True)] * 3) == {0: [1], 1: [2]}
 
 
+def test_a_list_that_is_asked_twice_fills_both_rounds_whatever_their_order():
+    order = [0, 2, 3, 4, 1] * 2
+    turns = [("patient", SENTENCES[item], True) for item in order]
+    expected = {item + 5 * (turn // 5): [turn] for turn, item in enumerate(order)}
+    assert counted(SENTENCES * 2, turns) == expected
+
+
 def test_other_speech_is_no_item():
     assert counted(SENTENCES, [("patient", text, True) for text in TALK]) == {}
 

@@ -57,7 +57,7 @@ def chains_of(prompts: Sequence[str], alphabet: Alphabet, pieces: Sequence[Piece
     ]
     is_letter = np.isin(np.arange(size), [i for t, i in alphabet.ids.items() if t.isalnum()])
     heard = [_heard(piece) * is_letter for piece in pieces]
-    counts = PRIOR_COUNT + sum(own.sum(axis=0) for own in heard)
+    counts = PRIOR_COUNT + np.sum([own.sum(axis=0) for own in heard], axis=0)
     usual = counts / counts[is_letter].sum()
     odds = np.zeros((size, size + 1))  # (heard, said): how much likelier than in any speech
     np.fill_diagonal(odds, (1 - CONFUSED_SHARE) / usual)

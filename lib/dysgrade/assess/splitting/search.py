@@ -6,8 +6,8 @@ whether it sounds like the one before, all in nats.
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 
 import numpy as np
 from scipy.special import expit
@@ -16,7 +16,7 @@ from dysgrade.assess.splitting.beam import Beam
 from dysgrade.assess.splitting.hearing.listening import Piece, likeness_to_previous
 from dysgrade.assess.splitting.hearing.tasks import Sung
 from dysgrade.assess.splitting.letters import Chains, word_fits
-from dysgrade.assess.splitting.protocol import Item
+from dysgrade.assess.splitting.protocol import Item, key_of
 from dysgrade.features.prompted.pieces import FRAME_S
 
 NEVER = -1e9
@@ -114,7 +114,24 @@ def search(scene: Scene, odds: np.ndarray, pace: float) -> Reading:
         run, fit = range(first, at + 1), float(fits[at, item])
         attempts.append(Attempt(item, run, start, end, fit, bool(finished[at, item])))
         item, at = int(earlier[first, item]), first - 1
-    return Reading(attempts[::-1], float(best.max()))
+    return Reading(_shared_out(scene.items, attempts[::-1]), float(best.max()))
+
+
+def _shared_out(items: Sequence[Item], attempts: list[Attempt]) -> list[Attempt]:
+    """The search cannot tell which of an item's lines is used up, so they are filled in order."""
+    lines: dict[tuple[str, str], list[int]] = defaultdict(list)
+    goes: dict[tuple[str, str], list[list[Attempt]]] = defaultdict(list)
+    for index, item in enumerate(items):
+        lines[key_of(item)].append(index)
+    for line, run in groupby(attempts, lambda attempt: attempt.item):
+        goes[key_of(items[line])].append(list(run))
+    dealt: dict[Attempt, int] = {}
+    for key, own in goes.items():
+        if len({go[0].item for go in own}) < min(len(own), len(lines[key])):
+            for line, go in zip(lines[key], own[-len(lines[key]) :], strict=False):
+                dealt |= dict.fromkeys(go, line)
+            dealt |= {a: lines[key][0] for go in own[: -len(lines[key])] for a in go}
+    return [replace(a, item=dealt.get(a, a.item)) for a in attempts]
 
 
 def _entries(best: np.ndarray, again: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

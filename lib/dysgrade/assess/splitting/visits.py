@@ -115,9 +115,8 @@ def _rows(source: Path, start: float | None, end: float | None) -> list[Row]:
     if not source.exists():
         raise UserError(f"{source} does not exist. Give a recording or a manifest.")
     if is_recording(source, has_prompt=True) and source.name != "wav.scp":
-        return [
-            Row(source, {"speaker": source.stem}, *(nan if t is None else t for t in (start, end)))
-        ]
+        first, last = (nan if t is None else t for t in (start, end))
+        return [Row(source, {"speaker": source.stem}, first, last)]
     if start is not None or end is not None:
         raise UserError(
             "--start and --end describe one recording. A manifest gives them as columns."
