@@ -164,3 +164,9 @@ def test_only_an_assumed_language_is_doubted_and_that_goes_before_a_mixup(assume
     reasons = [each.reason for each in PromptedSpeech(study, {}).outcomes(table, lambda *_: rows)]
     assert all(("--language" if assumed else OTHER_PROMPT) in reason for reason in reasons[:2])
     assert reasons[2:] == ["", ""]
+
+
+@pytest.mark.parametrize(("heard", "found"), [("en", "en"), ("uk", "")])
+def test_english_prompts_do_not_pass_for_a_models_other_language(heard, found):
+    table = pd.DataFrame([(heard, 0.7, 0.1)], columns=HEARD_COLUMNS)
+    assert other_language(ENGLISH[:1], table, "ru") == found

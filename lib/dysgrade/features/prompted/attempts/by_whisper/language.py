@@ -46,9 +46,17 @@ def other_language(texts: Iterable[str], heard: pd.DataFrame | None, assumed: st
     chance *= likeliest not in LAST_RESORTS
     if likeliest == assumed or heard.language_p.mean() >= LIKELY:
         return ""
+    if likeliest == "en" and len(words) >= FEWEST_UNKNOWN and _are_english(words):
+        return likeliest * bool(chance >= LIKELY)
     if foreign:
         return likeliest if chance >= LIKELY else UNNAMED
     sentences = sum(len(prompt) >= SENTENCE_WORDS for prompt in prompts)
     if sentences and share >= PERHAPS_FOREIGN and len(unknown) > 1:
         return likeliest * bool(chance >= PLAIN)
     return likeliest * bool(sentences >= FEWEST_SENTENCES and chance >= CERTAIN)
+
+
+def _are_english(words: set[str]) -> bool:
+    return sum(len(w) for w in words if w not in _dictionary()) < PERHAPS_FOREIGN * sum(
+        map(len, words)
+    )
