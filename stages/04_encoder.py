@@ -23,7 +23,7 @@ def main(run: Run) -> None:
     recognisers = list(speech.recognisers.values())
     for feature_set in (*passes, *recognisers, *speech.attempt_inputs):
         run.shards.compute(feature_set)
-    attempts.update(find_attempts, reads=speech.attempt_inputs, settings=run.study.sets_language)
+    attempts.update(find_attempts, reads=speech.attempt_inputs, settings=run.vouches_for_language)
     report_losses(run)
     stored_attempts(run).measure_trimmed()
     DegradedTakes(stored_attempts(run)).compute()

@@ -13,8 +13,10 @@ SOURCES = Sources({"dysgrade": keys.PACKAGE, "dysgrade.stages": keys.STAGES})
 
 
 def feature_sets():
+    checkpoints = {name: Checkpoint("", keys.PACKAGE, "") for name in ("base", "whisper")}
+    vars(checkpoints["whisper"])["is_whisper"] = True
     for study in map(load_study, ("words", "vowels")):
-        speech = KINDS[study.speech](study, {"base": Checkpoint("", keys.PACKAGE, "")})
+        speech = KINDS[study.speech](study, checkpoints)
         yield from (*speech.feature_sets, *(speech.network_inputs or ()))
 
 

@@ -1,6 +1,7 @@
 """What a study makes of takes that are trimmed, abandoned or empty."""
 
 from argparse import Namespace
+from collections import Counter
 
 import h5py
 import numpy as np
@@ -80,14 +81,11 @@ def test_a_trimmed_take_gives_what_the_same_part_gives_in_a_manifest(project, mo
     )
     assert results_of(project, "found", "attempts.csv").cut.tolist() == ["'go' (0.0 to 0.1 s)"]
 
-    # One take is measured again, for each of four feature sets, and `clean` knows those shards.
+    # One take is measured again, with any degraded copy, and `clean` knows those shards.
     added = project.files("stores/shards").keys() - before.keys()
-    assert sorted(path.parent.name for path in added) == [
-        "encoded",
-        "recogniser",
-        "speech",
-        "tracks",
-    ]
+    counts = Counter(path.parent.name for path in added)
+    assert counts.keys() == {"conditions", "encoded", "recogniser", "speech", "tracks"}
+    assert counts["tracks"] == 1 and max(counts.values()) <= 2
     clean.main(Namespace(out=project.folder, dry_run=False))
     assert all(path.is_file() for path in added)
 

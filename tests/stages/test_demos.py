@@ -43,6 +43,7 @@ def test_sands_layout_runs_to_a_submission_with_a_missing_recording(tmp_path, ti
     min(corpus.glob("**/training/rhythmPA/*.wav")).unlink()
     settings = ["hyb_dysnet.rounds=3", "folds.k=3", "folds.repeats=1", "audit.permutations=19"]
     settings += [f"encoders.xls-r.{checkpoint}", f"corpus.path={corpus}"]
+    settings += ["degraded={copies_per_speaker=0, stress_speakers=0}"]
 
     results = run("sand", tmp_path, *settings, stages=(1, 2, 3, 4, 5, 6, 8, 9))
 

@@ -40,7 +40,7 @@ def test_a_replaced_recording_is_refused_and_refreezing_redoes_one_speaker(proje
     assert f"speakers.{row.speaker}" in capsys.readouterr().err
     assert project.files() == before
     assert project.run("--refreeze", stages=(1, 2, 3, 4)) == 0
-    assert len(project.files("stores/shards/encoded").keys() - before.keys()) == 1
+    assert len(project.files("stores/shards/encoded").keys() - before.keys()) == 2  # and copies
     assert not (project.results / "predictions").exists()
     assert any(project.folder.glob("stores/runs/mine/replaced-results-1/predictions/*.csv"))
 

@@ -54,7 +54,7 @@ def other_values(value):
         return [value + 1, value - 1, value / 2]
     if isinstance(value, tuple):
         return [value[1:], value[:-1], value[::-1], (*value, 1), (*value, "ab1")]
-    return WORDS if isinstance(value, str) else [4, True, {}, {"a": "b"}]
+    return WORDS if isinstance(value, str) else [4, True, {}, {"a": "b"}, (0, 9)]
 
 
 def with_one_change(study):
@@ -121,11 +121,18 @@ def test_a_setting_that_changes_a_key_changes_the_frozen_file(opened, monkeypatc
     first = opened.dataset.recordings.groupby("speaker").head(1).reset_index()
     few = replace(opened, dataset=replace(opened.dataset, recordings=first))
     run = as_run(
-        few, load_study(name.split()[0], [*name.split()[1:], "network.training_speakers=1"])
+        few,
+        load_study(
+            name.split()[0], [*name.split()[1:], "network.training_speakers=1", "language=en"]
+        ),
     )
     frozen, before = frozen_sections(run), keys(run)
     assert {number for number, _ in before} >= {1, 2, 5, 6, 8}
     assert (before[0, "stores"][-1].parent.name == "network") == (run.study.speech == "prompts")
+    assumed = as_run(few, load_study("words"))
+    assert frozen_sections(assumed) != frozen_sections(
+        as_run(few, load_study("words", ["language=en"]))
+    )
     for setting, study in with_one_change(run.study):
         if study.in_use() == frozen["settings"] and frozen_sections(as_run(few, study)) == frozen:
             after = keys(as_run(few, study))

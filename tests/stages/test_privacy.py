@@ -128,7 +128,8 @@ def test_a_person_who_withdraws_is_in_no_file_after_refreezing_and_cleaning(proj
     assert traces() == []
     assert checkpoint.exists() and not old_checkpoint.exists()
     kept = project.files("stores/shards")
-    assert len(shards.keys() - kept.keys()) == 1
+    gone = sorted(path.parent.name for path in shards.keys() - kept.keys())
+    assert gone.count("encoded") >= 2  # their recordings', and their degraded copies'
     assert project.run(stages=[2, 3, 4]) == 0
     assert project.files("stores/shards") == kept
 

@@ -66,7 +66,7 @@ def test_init_drafts_the_site_and_check_sets_it_against_the_classes(tmp_path, ca
 
 def test_the_guard_holds_only_the_sites_that_it_recorded(tmp_path, capsys):
     shutil.copytree(RELEASED / "frozen", tmp_path / "frozen")
-    study, manifest = write_tiny_study(tmp_path), tmp_path / "corpus/manifest.csv"
+    study, manifest = write_tiny_study(tmp_path, copies=True), tmp_path / "corpus/manifest.csv"
     give_sites(manifest, list("ababab"))
     assert run(study, "--stage=1") == run(study, "--stage=1", "--name=new") == 0
     frozen = "frozen/tiny.json"

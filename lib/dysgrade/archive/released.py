@@ -38,14 +38,14 @@ _LEFT_OUT = {
     "xgboost": "XGBoost voter",
 }
 _NETWORK = {
-    "ab1_wav2vec2_only": "ab1: learned branch alone",
-    "ab2_acoustic_only": "ab2: segmental + suprasegmental",
-    "ab3_wav2vec2_acoustic_concat": "ab3: all branches, no gate",
-    "ab4_wav2vec2_segmental": "ab4: learned + segmental",
-    "ab5_wav2vec2_suprasegmental": "ab5: learned + suprasegmental",
-    "ab6_full_fusion": "ab6: all branches, gated",
-    "ab7_full_complementarity": "ab7: gated, redundancy penalty",
-    "ab8_full_speaker_grl": "ab8: gated, speaker adversary",
+    "ab1_wav2vec2_only": "Learned branch alone",
+    "ab2_acoustic_only": "Segmental + suprasegmental",
+    "ab3_wav2vec2_acoustic_concat": "All branches, no gate",
+    "ab4_wav2vec2_segmental": "Learned + segmental",
+    "ab5_wav2vec2_suprasegmental": "Learned + suprasegmental",
+    "ab6_full_fusion": "All branches, gated",
+    "ab7_full_complementarity": "Gated, redundancy penalty",
+    "ab8_full_speaker_grl": "Gated, speaker adversary",
 }
 
 Listed = dict[str, Any]  # an entry, as an index file holds it

@@ -58,6 +58,11 @@ class Run:
         """This run's own stores. Shards, which runs share, are elsewhere."""
         return self.out / "stores" / "runs" / self.name
 
+    @property
+    def vouches_for_language(self) -> bool:
+        """The study states its prompts' language, so no speaker is refused as using another."""
+        return self.study.sets_language and self.speech.per_recording
+
     @cached_property
     def data_key(self) -> str:
         """A hash of the dataset and the extra features."""

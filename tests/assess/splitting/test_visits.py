@@ -151,8 +151,10 @@ def test_sentences_in_another_language(real_data, base_checkpoint, tmp_path):
     spliced = spliced_visit(real_data, "de", 0, 0, count=3)
     given = saved(tmp_path, spliced.audio, spliced.protocol)
     (file,) = dysgrade.split_visits(*given, language="German", checkpoint=whisper).files
-    found = {mark.item.line - 1: (mark.start, mark.end) for mark in file.found if not mark.note}
+    said = [mark for mark in file.found if mark.item.line - 1 in spliced.truth]
+    found = {mark.item.line - 1: (mark.start, mark.end) for mark in said}
     assert found == {line: pytest.approx(span, abs=0.3) for line, span in spliced.truth.items()}
+    assert all(mark.note for mark in file.found if mark not in said)
 
 
 def test_trains_are_told_apart_by_their_consonants(real_data, base_checkpoint, visit, tmp_path):

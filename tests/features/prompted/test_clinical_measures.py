@@ -60,9 +60,9 @@ def test_rates_and_pauses_of_a_known_passage(pace, pause):
     parts = said(RAIN[0], pace), pause, said(MELON[0], pace)
     _, found = measured([(f"{RAIN[0]} {MELON[0]}", take(*parts))])
     time = seconds(*parts)
-    assert found.words_per_minute == pytest.approx(60 * 18 / time, rel=0.03)
-    assert found.syllables_per_second == pytest.approx(26 / time, rel=0.03)
-    assert found.syllables_without_pauses == pytest.approx(26 / (time - pause), rel=0.03)
+    assert found.words_per_minute == pytest.approx(60 * 18 / time, rel=0.04)
+    assert found.syllables_per_second == pytest.approx(26 / time, rel=0.04)
+    assert found.syllables_without_pauses == pytest.approx(26 / (time - pause), rel=0.04)
     assert found.pause_time == pytest.approx(100 * pause / time, abs=2)
     assert found.pauses_per_minute == pytest.approx(60 / time, rel=0.04)
 

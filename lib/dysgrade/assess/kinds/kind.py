@@ -11,12 +11,11 @@ import pandas as pd
 from dysgrade.assess.norms.conditions import CLIPPED_SHARE
 from dysgrade.assess.records import Take
 from dysgrade.audio.clip import SAMPLE_RATE, Row
-from dysgrade.features.feature_set import FeatureSet, Reader
+from dysgrade.features.copies import CONDITIONS
+from dysgrade.features.feature_set import Reader
 from dysgrade.features.speech import Speech
 from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.studies.settings import EncoderPass
-
-BAND = FeatureSet("band", 3, "dysgrade.audio.conditions.bandwidth.band")
 
 S = TypeVar("S", bound=Speech)
 
@@ -42,7 +41,7 @@ class Kind(ABC, Generic[S]):
 
     def inspect(self, takes: Sequence[Take], read: Reader) -> list[Take]:
         """The takes with their speech spans, measures, tiers and flags."""
-        located = map(_with_span, takes, read(self.speech.spans, None), read(BAND, None))
+        located = map(_with_span, takes, read(self.speech.spans, None), read(CONDITIONS, None))
         return [
             replace(take, flags=(*take.flags, "clipped")) if take.clipped > CLIPPED_SHARE else take
             for take in self._describe(list(located), read)
@@ -97,7 +96,7 @@ def _with_span(take: Take, spans: Row, band: Row) -> Take:
         speech_start_s=start,
         speech_end_s=end,
         snr_db=spans["snr_db"],
-        band_hz=band["band_hz"],
+        band_hz=band["bandwidth_hz"],
         clipped=spans["clipped"],
         tiers={"speech": found} | ({"cut": cuts} if cuts else {}),
     )

@@ -3,17 +3,13 @@
 import numpy as np
 import scipy
 
-from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
+from dysgrade.audio.clip import SAMPLE_RATE
 
 FRAME = 512  # samples
 LOWEST_EDGE_HZ, HIGHEST_EDGE_HZ, STEP_HZ = 3000, 7000, 250
 BELOW_HZ, SLOPE_HZ = 500, 500  # the band under an edge, and the room that a filter needs to fall
 CLIFF_DB = 35.0  # a vowel's own spectrum can fall by 30 past its last formant
 EMPTY_DB, STEP_TO_NOTHING_DB = -137.0, 12.0  # rounding to 16 bits leaves -140 dB a hertz
-
-
-def band(clip: Clip) -> Row:
-    return {"band_hz": bandwidth(clip.audio)}
 
 
 def bandwidth(audio: np.ndarray) -> float:

@@ -28,6 +28,8 @@ def frozen_sections(run: Run, earlier: dict[str, Any] | None = None) -> dict[str
     sites = {str(speaker): key_of(casefolded(site)) for speaker, site in run.dataset.sites.items()}
     if ("sites" in earlier or run.study.folds.scheme == "by-site") if earlier else sites:
         sections["sites"] = sites
+    if "language" in earlier if earlier else run.speech.per_recording:  # 0.1 did not record it
+        sections["language"] = {"stated": run.vouches_for_language}
     return sections
 
 
