@@ -62,7 +62,6 @@ def changes(data):
         "babble": partial(in_babble, words),
         "telephone": by_telephone,
         "impaired": lambda audio, rng: impair(audio, 2 / 3, rng),
-        "clean": lambda audio, rng: audio,
     }
 
 
@@ -80,31 +79,32 @@ def main():
     model = load_model(given.model or results / "model.json")
     fits = read_store(given.out / "stores/runs/speechocean/06_dysgrade.h5")
     graders = {row["fold"]: stored_grader([row]) for row in fits}
-    clean = pd.read_csv(
-        results / "predictions/dysgrade.csv", dtype={"speaker": str, "recording": str}
-    )
-    clean = clean.query("level == 'utterance' and repeat == 0").set_index("recording")
+    folds = pd.read_csv(results / "folds.csv", dtype={"speaker": str}).query("repeat == 0")
+    fold_of = folds.set_index("speaker").fold
     speakers = read_kaldi(given.data / "speechocean").speakers
     chosen = [speakers[round(n)] for n in np.linspace(0, len(speakers) - 1, given.speakers)]
 
-    conditions = changes(given.data)
-    for name in given.only or list(conditions)[:-1]:
+    def assessed(change):
         rng, rows = np.random.default_rng(0), []
         for speaker in chosen:
             takes = speaker.visits[0].recordings[: given.sentences]
-            own = clean.loc[[take.recording for take in takes]]
-            held_out = model.model_copy(update={"grader": graders[own.fold.iloc[0]]})
-            arrays = [conditions[name](samples(take.path), rng) for take in takes]
+            held_out = model.model_copy(update={"grader": graders[fold_of[speaker.speaker]]})
+            arrays = [change(samples(take.path), rng) for take in takes]
             assessor = Assessor(model if given.model else held_out)
-            (found,) = assessor.assess_arrays(
+            found = assessor.assess_arrays(
                 [0.5 * x / np.abs(x).max() for x in arrays],
                 SAMPLE_RATE,
                 text=[t.text for t in takes],
-            ).speakers.itertuples()
-            rows.append((found.score - own.score.mean(), found.reason))
-        shifts, reasons = pd.DataFrame(rows)[0], {reason for _, reason in rows if reason}
+            )
+            rows.append(found.speakers[["score", "reason"]])
+        return pd.concat(rows, ignore_index=True)
+
+    conditions, clean = changes(given.data), assessed(lambda audio, rng: audio)
+    for name in given.only or conditions:
+        found = assessed(conditions[name])
+        shifts = found.score - clean.score
         figures = f"shift {shifts.mean():+.2f}, size {shifts.abs().mean():.2f}"
-        print(f"{name}: {figures}, {shifts.count()} of {len(shifts)} graded", *reasons, flush=True)
+        print(f"{name}: {figures}, {shifts.count()} graded", *set(found.reason), flush=True)
 
 
 if __name__ == "__main__":
