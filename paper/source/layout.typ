@@ -1,44 +1,41 @@
-// The page, and how the blocks of content.json are set.
-// Strings from that file are placed as text and never evaluated.
+// The page, and how the blocks of content.json are set. That file holds every sentence.
+// Its strings are placed as text and never evaluated.
 
 #let content = json("content.json")
 #let muted = luma(95)
-#let accent = rgb("#005a8c")
 #let warning = rgb("#d55e00")
 
-#let paper(title: "", subtitle: "", abstract: [], body) = {
+#let style(title, page-label: "1", body) = {
   set document(title: title, date: none)
-  set page(paper: "a4", margin: (x: 2.1cm, y: 2.3cm), numbering: "1")
-  set text(font: ("Libertinus Serif", "DejaVu Sans"), size: 10pt, lang: "en", region: "gb")
+  set page(paper: "a4", margin: (x: 2.1cm, y: 2.4cm), numbering: page-label)
+  set text(font: ("Libertinus Serif", "DejaVu Sans"), size: 10.5pt, lang: "en", region: "gb")
   set par(justify: true, leading: 0.58em, spacing: 0.95em)
-  set list(indent: 0.6em, spacing: 0.7em)
-  set heading(numbering: "1.1")
-  show heading: set block(above: 1.5em, below: 0.85em)
-  show heading.where(level: 1): set text(size: 13pt, fill: accent)
+  set list(indent: 0.6em, spacing: 0.6em)
+  set enum(indent: 0.4em, spacing: 0.6em)
+  show heading: set block(above: 1.5em, below: 0.8em)
+  show heading: set par(justify: false)
+  show heading.where(level: 1): set text(size: 12.5pt)
   show heading.where(level: 2): set text(size: 11pt)
-  show heading.where(level: 3): set heading(numbering: none)
-  show heading.where(level: 3): set text(size: 10pt, style: "italic")
   show figure: set block(above: 1.4em, below: 1.4em)
-  show figure.where(kind: table): set figure.caption(position: top)
-  show figure.caption: caption => block(width: 100%, sticky: caption.position == top, {
-    set text(size: 8.5pt)
-    set align(left)
-    [*#caption.supplement #context caption.counter.display().* #caption.body]
-  })
-  show ref: set text(fill: accent)
   // A very long name may break anywhere, or it would run off the page.
-  show regex("[^\s\u{200b}]{36,}"): word => word.text.clusters().join(sym.zws)
-
-  align(center, {
-    set par(justify: false)
-    text(size: 19pt, weight: "bold", hyphenate: false, title)
-    v(0.1em)
-    text(size: 10.5pt, fill: muted, subtitle)
-  })
-  v(0.8em)
-  pad(x: 1.2cm, text(size: 9.3pt)[*Abstract.* #abstract])
+  show regex("[^\s\u{200b}]{41,}"): word => word.text.clusters().join(sym.zws)
   body
 }
+
+// Symbols are italic, names and units stay whole, and an apostrophe is curled.
+#let prose(words) = {
+  show regex("\b[rp]\b"): emph
+  show regex("/\w/|\d+ (kHz|dB|s)\b"): box
+  show regex("\w+/\w+|dysgrade|speechocean"): set text(hyphenate: false)
+  words.replace(regex("(\w)'"), found => found.captures.first() + "\u{2019}")
+}
+
+#let title-block(title, subtitle) = align(center, {
+  set par(justify: false)
+  text(size: 17pt, weight: "bold", hyphenate: false, title)
+  v(0.1em)
+  text(fill: muted, subtitle)
+})
 
 #let estimate(cell) = {
   let (value, ..interval) = cell.split(" ")
@@ -69,13 +66,13 @@
 
 #let result-table(data) = {
   let wide = data.columns.map(c => if c.kind == "estimate" { 2.2 } else { 1 }).sum() >= 10
-  set text(size: if wide { 7.8pt } else { 8.3pt }, number-width: "tabular", hyphenate: false)
+  set text(size: if wide { 8pt } else { 8.6pt }, number-width: "tabular", hyphenate: false)
   set par(justify: false, leading: 0.4em)
-  let sides = data.columns.map(c => (text: left, number: right, estimate: left).at(c.kind))
+  let sides = data.columns.map(c => (text: left, label: left, number: right, estimate: left).at(c.kind))
   // A title over numbers wraps, to leave the width to the names.
-  let title(column) = if column.kind == "text" { column.title } else if column.kind == "estimate" {
+  let title(column) = if column.kind in ("text", "label") { column.title } else if column.kind == "estimate" {
     align(center, column.title)
-  } else if column.title.len() > 10 and " " in column.title {
+  } else if column.title.len() > 11 and " " in column.title {
     let words = column.title.split(" ")
     let half = calc.ceil(words.len() / 2)
     [#words.slice(0, half).join(" ") \ #words.slice(half).join(" ")]
@@ -92,7 +89,7 @@
       table.hline(stroke: 0.4pt),
     ),
     ..data.rows.enumerate().map(((index, row)) => row.zip(data.columns).map(((cell, column)) => {
-      set text(weight: "bold") if index in data.bold
+      set text(weight: "bold") if index in data.bold and column.kind != "label"
       if column.kind == "estimate" { estimate(cell) } else { cell }
     })).flatten(),
     table.hline(stroke: 0.7pt),
@@ -104,22 +101,53 @@
   })
 }
 
-#let place-blocks(blocks) = for item in blocks {
-  if item.kind == "heading" {
-    heading(level: item.level, item.text)
-  } else if item.kind == "bullets" {
-    list(..item.items)
-  } else if item.kind == "table" {
-    show figure: set block(breakable: item.rows.len() > 24)
-    figure(result-table(item), caption: item.caption, kind: table)
-  } else if item.kind == "picture" {
-    // The tall overview floats, or it would leave half a page empty.
-    let placement = if item.name == "headline" { auto }
-    figure(image("../figures/" + item.name + ".svg"), caption: item.caption, placement: placement)
-  } else if item.alert {
-    let edge = (left: 2pt + warning)
-    block(width: 100%, inset: 7pt, fill: warning.lighten(92%), stroke: edge, sticky: true, item.text)
+// In the paper an exhibit floats; in the supplement it stays where it is.
+#let exhibit(item, floating) = {
+  let is-table = item.kind == "table"
+  let caption = block(width: 100%, sticky: is-table, align(left, {
+    set text(size: 8.7pt)
+    [*#item.label.* #prose(item.caption)]
+  }))
+  let body = if is-table {
+    caption
+    v(-0.3em)
+    align(center, result-table(item))
   } else {
-    par(item.text)
+    align(center, image("../figures/" + item.name + ".svg"))
+    v(-0.5em)
+    caption
+  }
+  if floating {
+    let scope = if item.wide { "parent" } else { "column" }
+    place(auto, float: true, scope: scope, clearance: 1.4em, block(width: 100%, body))
+  } else {
+    block(above: 1.5em, below: 1.5em, breakable: is-table and item.rows.len() > 24, body)
+  }
+}
+
+#let place-blocks(part, floating: false) = {
+  for item in part.blocks {
+    if item.kind == "heading" {
+      heading(level: item.level, [#item.label#h(0.8em)#prose(item.text)])
+    } else if item.kind == "bullets" {
+      (if item.numbered { enum } else { list })(..item.items.map(prose))
+    } else if item.kind in ("table", "picture") {
+      exhibit(item, floating)
+    } else if item.alert {
+      let edge = (left: 2pt + warning)
+      block(width: 100%, inset: 7pt, fill: warning.lighten(92%), stroke: edge, sticky: true, item.text)
+    } else if item.lead == "" {
+      par(prose(item.text))
+    } else {
+      let stop = if item.lead.ends-with("?") { "" } else { "." }
+      par[#strong(prose(item.lead + stop))#h(0.5em)#prose(item.text)]
+    }
+  }
+  if part.references != () {
+    heading[References]
+    set text(size: 8.7pt)
+    set par(justify: false)
+    enum(numbering: "[1]", indent: 0pt, ..part.references)
+    part.note
   }
 }
