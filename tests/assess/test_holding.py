@@ -14,7 +14,7 @@ from dysgrade.features.encoders import checkpoints, matching, states
 from dysgrade.models.dysgrade.model_file import parse_model
 from tiny_encoder import save_tiny_checkpoint
 
-RELEASED = Path(__file__).parents[2] / "results/demo-words/model.json"
+COMMITTED = Path(__file__).parents[2] / "results/demo-words/model.json"
 RATE = 16_000
 TAKES = [np.pad(voice(0.5), RATE // 4)] * 2
 TWO_SPEAKERS = {"text": "yes", "speaker": ["a", "b"]}
@@ -23,7 +23,7 @@ TWO_SPEAKERS = {"text": "yes", "speaker": ["a", "b"]}
 @pytest.fixture
 def model(tmp_path):
     """A model with two encoders, whose checkpoints are in `tmp_path`."""
-    values = json.loads(RELEASED.read_text())
+    values = json.loads(COMMITTED.read_text())
     first, encoders, revisions = values["features"]["encoders"][0], [], {}
     for name, spread in (("one", 0.1), ("two", 0.2)):
         folder = save_tiny_checkpoint(tmp_path / name, initializer_range=spread)
@@ -84,7 +84,7 @@ def test_a_checkpoint_that_changes_under_an_assessor_is_refused(model, tmp_path)
 
 
 def test_a_model_is_written_with_the_keys_that_it_was_read_with():
-    model, values = dysgrade.load_model(RELEASED), json.loads(RELEASED.read_text())
+    model, values = dysgrade.load_model(COMMITTED), json.loads(COMMITTED.read_text())
     written = model.model_dump(mode="json")
-    assert written.keys() - {"chance_p", "scale", "stress", "tolerated"} == values.keys()
+    assert written.keys() == values.keys()
     assert model.regions and written["envelopes"] == values["envelopes"]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import inf
 
 from dysgrade.models.dysgrade.model_file import Model
+from dysgrade.models.dysgrade.ranges import usual_scale
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,11 @@ class Scale:
 def scale_of(model: Model) -> Scale:
     """Without listeners' scores, the score counts the classes from 0."""
     classes, slope = model.labels.classes, model.grader.slope
-    low, high = model.scale or ((-inf, inf) if model.has_scores else (0, len(classes) - 1))
+    means = [ranges["score"].mean for ranges in model.class_ranges if "score" in ranges]
+    implied = (
+        usual_scale([*means, *model.labels.limits]) if model.has_scores else (0, len(classes) - 1)
+    )
+    low, high = model.scale or implied or (-inf, inf)
     if not slope:  # every score has the same class
         return Scale(low, high)
     limits = sorted(cut / slope for cut in model.grader.cuts)

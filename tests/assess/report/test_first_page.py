@@ -162,3 +162,9 @@ def test_full_first_pages_print_on_one_sheet_of_a4_and_of_letter(tmp_path):
     ]
     sheets = [text for text in texts if "Speech was measured" in text]
     assert len(sheets) == len(sizes) and all("Made by dysgrade" in text for text in sheets)
+
+
+def test_a_released_models_score_is_shown_on_the_scale_that_its_classes_imply():
+    released = Path(__file__).parents[2] / "released/results/tiny/model.json"
+    scale = scale_of(load_model(released))
+    assert (scale.shown(-0.4), scale.shown(7), scale.shown(10.1)) == (0, 7, 10)

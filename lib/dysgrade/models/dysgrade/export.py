@@ -11,14 +11,12 @@ from dysgrade.models.dysgrade.grader import Grader
 from dysgrade.models.dysgrade.method import Dysgrade
 from dysgrade.models.dysgrade.model_file import FeatureSettings, Model, Performance, Training
 from dysgrade.models.dysgrade.nested import Regression
-from dysgrade.models.dysgrade.ranges import Ranges, ranges_of
+from dysgrade.models.dysgrade.ranges import Ranges, ranges_of, usual_scale
 from dysgrade.models.dysgrade.stress import Tolerated
 from dysgrade.models.dysgrade.training_region import TrainingRegion, block_of, fit_regions
 from dysgrade.models.method import Data
 from dysgrade.studies.languages import MANY_LANGUAGES
 from dysgrade.studies.settings import TASKS
-
-USUAL_TOPS = (1.0, 10.0, 100.0)  # of scales that start at 0
 
 
 def exported_model(
@@ -75,8 +73,7 @@ def _scale(data: Data) -> tuple[float, float] | None:
     if not data.dataset.has_scores:
         return 0, len(data.dataset.classes) - 1
     scores = np.concatenate([data.cohort.scores, data.cohort.recording_scores])
-    usual = ((0.0, top) for top in USUAL_TOPS if scores.min() >= 0 and scores.max() <= top)
-    return data.study.labels.scale or next(usual, None)
+    return data.study.labels.scale or usual_scale(scores)
 
 
 def _settings(data: Data) -> FeatureSettings:
