@@ -159,7 +159,7 @@ def test_extra_features_are_frozen_and_compared_and_an_older_file_passes(project
     assert 'extra_features:\n  columns: absent -> ["area"]\n  digest' in capsys.readouterr().out
 
     older = read_json(path := project.folder / "frozen" / "idea.json")
-    del older["extra_features"]
+    del older["extra_features"], older["language"]
     older["settings"]["language"] = "en-GB"
     write_json(path, older)
     assert project.run("--name", "idea", *setting, "--set", "language=en-GB", stages=[1]) == 0
@@ -167,7 +167,10 @@ def test_extra_features_are_frozen_and_compared_and_an_older_file_passes(project
 
 
 def test_the_corpus_gives_the_language_unless_the_study_does(project, monkeypatch, capsys):
-    assert project.run("--set", "language=en-GB", stages=[1]) == 0  # the frozen run's own
+    # It is the frozen run's own, but to state it lifts the check for other languages.
+    assert project.run("--set", "language=en-GB", stages=[1]) == 1
+    said = capsys.readouterr().err
+    assert "language.stated: false -> true" in said and "settings.language" not in said
     read = layouts.read_corpus
     monkeypatch.setattr(layouts, "read_corpus", lambda *a: replace(read(*a), language="es_ES"))
     for _ in range(2):
