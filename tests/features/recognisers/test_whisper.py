@@ -219,3 +219,16 @@ def test_a_passage_is_scored_and_timed_as_its_sentences_are(real_data, whisper_b
     firsts = np.cumsum([0, *map(len, alone)])[:-1]
     starts = np.cumsum([0, *map(len, parts)])[:-1] / SAMPLE_RATE
     np.testing.assert_allclose(row["word_frames"][firsts, 0] / 50, starts, atol=0.2)
+
+
+def test_a_number_in_digits_fits_at_least_as_well_as_its_reading(tiny_whisper):
+    audio = noise(2, "").audio
+    pairs = [
+        ("It is 2:00", "It is two o'clock"),
+        ("21 cats", "Twenty one cats"),
+        ("A 7", "A seven"),
+    ]
+    for texts in pairs:
+        written, read = scored([spoken(audio, text) for text in texts], tiny_whisper)
+        assert written["prompt_fit"] >= read["prompt_fit"] - 1e-6
+        assert len(written["word_scores"]) == len(texts[0].split())

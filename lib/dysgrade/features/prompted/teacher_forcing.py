@@ -23,6 +23,7 @@ from dysgrade.features.recognisers.whisper_prompts import (
     OTHER_CODES,
     Vocabulary,
     capitalised,
+    spelled_out,
     vocabulary_of,
     written_words,
 )
@@ -86,11 +87,16 @@ def forced_pass(
         waves, texts = zip(*(takes[index] for index in batch), strict=True)
         if language in CAPITALISE_NOUNS:
             texts = tuple(map(forcing.with_capitals, forcing.put(waves, texts), texts))
-        owners = [vocabulary.spell(words)[1] for words in texts]
-        return [
-            _summarise(found, words, wave) | _language(found, vocabulary, language)
-            for found, words, wave in zip(forcing.put(waves, texts), owners, waves, strict=True)
-        ]
+        return list(map(best_way, forcing.put(waves, texts), texts, waves))
+
+    def best_way(found: list[Forced], words: list[str], wave: np.ndarray) -> Row:
+        """Whisper expects some numbers in digits and others in words."""
+        ways = [(found, words)]
+        if (spelled := spelled_out(words, language)) != words:
+            ways.append((forcing.put([wave], [spelled])[0], spelled))
+        rows = [_summarise(forced, vocabulary.spell(way)[1], wave) for forced, way in ways]
+        best = max(rows, key=lambda row: np.exp(row["token_logs"]).mean()) if rows[1:] else rows[0]
+        return best | _language(found, vocabulary, language)
 
     lengths = [max(len(wave) + ZEROS, SHORTEST_INPUT) for wave, _ in takes]
     return _in_batches(measure, lengths, BATCH_SAMPLES[best_device().type])

@@ -12,7 +12,7 @@ import transformers
 from rapidfuzz.distance import Prefix
 
 from dysgrade.errors import UserError
-from dysgrade.features.recognisers.prompts import _TYPOGRAPHY
+from dysgrade.features.recognisers.prompts import _TYPOGRAPHY, spoken_form
 
 OTHER_CODES = {"jv": "jw", "nb": "no", "fil": "tl"}  # ours, and Whisper's for the same language
 CAPITALISE_NOUNS = ("de", "lb")
@@ -27,6 +27,14 @@ def written_words(text: str, language: str) -> list[str]:
     if language == "en":
         words = [re.sub(r"^i(?=$|')", "I", word) for word in words]
     return [*map(capitalised, words[:1]), *words[1:]]
+
+
+def spelled_out(words: list[str], language: str) -> list[str]:
+    """The words, with each that has digits in its commonest English reading. It stays one entry."""
+    if language != "en":
+        return words
+    said = [spoken_form(w, language).lower() or w if re.search(r"\d", w) else w for w in words]
+    return [*map(capitalised, said[:1]), *said[1:]]
 
 
 def capitalised(word: str) -> str:
