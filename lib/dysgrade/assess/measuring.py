@@ -15,7 +15,6 @@ from dysgrade.audio.clip import SAMPLE_RATE, Clip
 from dysgrade.audio.sound import UnusableAudio, clip_of
 from dysgrade.corpora.records import Recording
 from dysgrade.errors import some
-from dysgrade.features.copies import CONDITIONS
 from dysgrade.features.feature_set import Reader
 from dysgrade.features.in_memory import Measurements
 from dysgrade.features.outcome import Outcome, Selection, sources_of
@@ -105,10 +104,7 @@ def _measure(
     takes = [_with_outcome(takes[n], o) for n, o in zip(table.position, outcomes, strict=True)]
     kept = [take for take in takes if not take.reason]
     inspected = kind.inspect(kept, read) if kept else []
-    stressed = (
-        replace(take, stresses=row) for take, row in zip(inspected, read(CONDITIONS), strict=True)
-    )
-    return [*stressed, *(take for take in takes if take.reason)], read
+    return [*inspected, *(take for take in takes if take.reason)], read
 
 
 def _with_outcome(take: Take, outcome: Outcome) -> Take:

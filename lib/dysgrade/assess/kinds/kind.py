@@ -86,7 +86,7 @@ def named(tasks: Collection[str]) -> str:
     return ", ".join(f"/{task}/" if task else "prompted speech" for task in tasks)
 
 
-def _with_span(take: Take, spans: Row, band: Row) -> Take:
+def _with_span(take: Take, spans: Row, conditions: Row) -> Take:
     offset = take.outcome.part[0] if take.outcome.part else 0
     start, end = ((offset + spans[edge]) / SAMPLE_RATE for edge in ("tight_start", "tight_end"))
     cuts = [(c.start / SAMPLE_RATE, c.end / SAMPLE_RATE, str(c.what)) for c in take.outcome.cuts]
@@ -96,7 +96,8 @@ def _with_span(take: Take, spans: Row, band: Row) -> Take:
         speech_start_s=start,
         speech_end_s=end,
         snr_db=spans["snr_db"],
-        band_hz=band["bandwidth_hz"],
+        band_hz=conditions["bandwidth_hz"],
+        stresses=conditions,
         clipped=spans["clipped"],
         tiers={"speech": found} | ({"cut": cuts} if cuts else {}),
     )
