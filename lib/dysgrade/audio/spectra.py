@@ -1,5 +1,6 @@
 """Frames, mel spectra and cepstra. The defaults are torchaudio's, on the tracks' 10 ms grid."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -11,6 +12,7 @@ from dysgrade.audio.clip import SAMPLE_RATE
 
 WINDOW = 400  # samples
 HOP = 160
+BLOCK = 2000  # frames
 BANDS = 40
 COEFFICIENTS = 13
 RANGE_DB = 80
@@ -40,11 +42,19 @@ class MelSpectrum:
 
     def spectra(self, audio: np.ndarray) -> np.ndarray:
         """The complex spectrum of each frame, under a periodic Hann window."""
-        return scipy.fft.rfft(self.frames(audio) * np.hanning(self.window + 1)[:-1])
+        return self._transformed(self.frames(audio))
+
+    def spectra_in_blocks(self, audio: np.ndarray) -> Iterator[np.ndarray]:
+        """The same, a few seconds at a time. Those of a passage would take half a gigabyte."""
+        frames = self.frames(audio)
+        return map(self._transformed, np.split(frames, range(BLOCK, len(frames), BLOCK)))
 
     def band_power(self, spectra: np.ndarray) -> np.ndarray:
         """The power in each band, shaped (frames, bands)."""
         return (spectra.real**2 + spectra.imag**2) @ self._filters
+
+    def _transformed(self, frames: np.ndarray) -> np.ndarray:
+        return scipy.fft.rfft(frames * np.hanning(self.window + 1)[:-1])
 
     @cached_property
     def _filters(self) -> np.ndarray:
@@ -61,7 +71,7 @@ _TRACKS = MelSpectrum()
 
 def mel_power(audio: np.ndarray) -> np.ndarray:
     """The power in each band, shaped (frames, BANDS). Frame i is centred on sample i * HOP."""
-    return _TRACKS.band_power(_TRACKS.spectra(audio))
+    return np.concatenate([*map(_TRACKS.band_power, _TRACKS.spectra_in_blocks(audio))])
 
 
 def decibels(power: np.ndarray) -> np.ndarray:

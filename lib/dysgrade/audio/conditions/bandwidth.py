@@ -6,6 +6,7 @@ import scipy
 from dysgrade.audio.clip import SAMPLE_RATE
 
 FRAME = 512  # samples
+BLOCK = 60 * SAMPLE_RATE  # analysed at once, which bounds the memory
 LOWEST_EDGE_HZ, HIGHEST_EDGE_HZ, STEP_HZ = 3000, 7000, 250
 BELOW_HZ, SLOPE_HZ = 500, 500  # the band under an edge, and the room that a filter needs to fall
 CLIFF_DB = 35.0  # a vowel's own spectrum can fall by 30 past its last formant
@@ -16,8 +17,11 @@ def bandwidth(audio: np.ndarray) -> float:
     """The frequency in Hz beyond which a filter has left nothing; 8,000 without such an edge."""
     if len(audio) < FRAME:
         return SAMPLE_RATE / 2
-    hz, power = scipy.signal.welch(audio.astype(np.float64), SAMPLE_RATE, "blackmanharris", FRAME)
-    level = 10 * np.log10(power + 1e-20)
+    powers = []
+    for block in np.array_split(audio, len(audio) // BLOCK + 1):
+        hz, power = scipy.signal.welch(block.astype(float), SAMPLE_RATE, "blackmanharris", FRAME)
+        powers.append(power)
+    level = 10 * np.log10(np.mean(powers, axis=0) + 1e-20)
     for edge in range(HIGHEST_EDGE_HZ, LOWEST_EDGE_HZ - 1, -STEP_HZ):
         beyond = np.percentile(level[hz > edge + SLOPE_HZ], 90)
         drop = np.median(level[(hz > edge - BELOW_HZ) & (hz <= edge)]) - beyond

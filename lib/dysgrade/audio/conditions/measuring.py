@@ -17,8 +17,9 @@ _SPECTRUM = MelSpectrum()
 
 def conditions(clip: Clip) -> Row:
     """`decay_db` is the steepest fall in 150 ms, which echo limits, as noise does."""
-    power, hz = np.abs(_SPECTRUM.spectra(clip.audio)) ** 2, _SPECTRUM.frequencies
-    bands = [power[:, (hz >= low) & (hz < high)].sum(axis=1) for low, high in DECAY_BANDS_HZ]
+    hz = _SPECTRUM.frequencies
+    inside = np.array([(hz >= low) & (hz < high) for low, high in DECAY_BANDS_HZ], float)
+    bands = np.hstack([inside @ np.abs(x.T) ** 2 for x in _SPECTRUM.spectra_in_blocks(clip.audio)])
     return {
         "decay_db": float(np.median(list(map(_steepest_fall, bands)))),
         "bandwidth_hz": bandwidth(clip.audio),
