@@ -23,6 +23,7 @@ from dysgrade.models.audit import audit_models
 from dysgrade.models.catalogue import methods_of
 from dysgrade.models.dysgrade import stress
 from dysgrade.models.dysgrade.export import exported_model
+from dysgrade.models.dysgrade.grader import Grader
 from dysgrade.models.dysgrade.method import Dysgrade, held_out_graders, stored_grader
 from dysgrade.models.method import Method
 from dysgrade.pipeline.attempts import LISTED, OUTCOMES, attempts_step, stored_attempts
@@ -57,17 +58,23 @@ def audit_and_export(run: Run, *methods: type[Method]) -> Products:
     audit["stress"] = []
     if Dysgrade in methods:
         fits, own = Step(run, 6, Dysgrade.entry.name).rows(), predictions[Dysgrade.entry]
-        limits = stress.Tolerated()
-        if copies := data.copies():
-            graders = held_out_graders(fits, data.cohort.speakers, folding.repeats[0])
-            if moved := stress.stress_test(copies, graders, own):
-                audit["stress"] = [each.model_dump() for each in moved]
-                audit["findings"].append(stress.finding(moved))
-                conditions = DegradedTakes(stored_attempts(run)).conditions()
-                limits = stress.tolerated(moved, conditions, run.speech.shows_echo)
+        graders = held_out_graders(fits, data.cohort.speakers, folding.repeats[0])
+        moved, limits = under_stress(run, graders, own)
+        audit["stress"] = [each.model_dump() for each in moved]
+        audit["findings"] += [stress.finding(moved)] if moved else []
         model = exported_model(data, stored_grader(fits), own, folding.description, audit, limits)
         files["model.json"] = model.model_dump(mode="json")
     return Products(files | {"audit.json": audit, "provenance.json": provenance_of(run)})
+
+
+def under_stress(
+    run: Run, graders: dict[str, Grader], held_out: pd.DataFrame
+) -> tuple[list[stress.Moved], stress.Tolerated]:
+    """How far each condition moves the held-out scores, and the limits that follow."""
+    takes = DegradedTakes(stored_attempts(run))
+    if (copies := takes.copies()) and (moved := stress.stress_test(copies, graders, held_out)):
+        return moved, stress.tolerated(moved, takes.conditions(), run.speech.shows_echo)
+    return [], stress.Tolerated()
 
 
 def losses_per_class(run: Run) -> pd.DataFrame:

@@ -61,7 +61,7 @@ class Take:
     snr_db: float = nan
     band_hz: float = nan  # how high its sound reaches, whatever its sample rate
     clipped: float = nan  # the share of its samples
-    stresses: Mapping[str, float] = field(default_factory=dict)  # as a model's limits name them
+    decay_db: float = nan  # its steepest fall in level, which echo limits
     voiced: bool = False
     measures: Mapping[str, float] = field(default_factory=dict)
     tiers: Mapping[str, Intervals] = field(default_factory=dict)

@@ -83,7 +83,7 @@ def strangeness(model: Model, features: pd.DataFrame) -> np.ndarray:
 
 
 def _past_tolerance(model: Model, takes: Sequence[Take]) -> str:
-    rows = [{**take.stresses, "snr_db": take.snr_db} for take in takes]
+    rows = [{"snr_db": t.snr_db, "decay_db": t.decay_db, "bandwidth_hz": t.band_hz} for t in takes]
     return model.tolerated.fault(pd.DataFrame(rows))
 
 

@@ -43,9 +43,10 @@ class DegradedTakes:
         if self.table.empty:
             return []
         needed = _with_inputs(self.attempts.run.speech.design_inputs)
-        return [(self._copies, each) for each in (*needed, CONDITIONS)] + [
-            (self._originals, CONDITIONS)
-        ]
+        measured = [(self._copies, each) for each in needed]
+        if (self.table.condition != TRAINING).any():  # the stress test's limits are in these terms
+            measured += [(self._copies, CONDITIONS), (self._originals, CONDITIONS)]
+        return measured
 
     def compute(self) -> None:
         for shards, feature_set in self.shards:

@@ -97,7 +97,7 @@ def _with_span(take: Take, spans: Row, conditions: Row) -> Take:
         speech_end_s=end,
         snr_db=spans["snr_db"],
         band_hz=conditions["bandwidth_hz"],
-        stresses=conditions,
+        decay_db=conditions["decay_db"],
         clipped=spans["clipped"],
         tiers={"speech": found} | ({"cut": cuts} if cuts else {}),
     )

@@ -80,10 +80,8 @@ def _noise(takes: Sequence[Take]) -> Check:
 
 def _echo(takes: Sequence[Take]) -> Iterator[Check]:
     """Slurred speech dies away slowly too, so this is a question, and no finding."""
-    spoken = [take for take in takes if take.recording.text and take.stresses]
-    rows = pd.DataFrame(
-        [(t.stresses["decay_db"], t.snr_db) for t in spoken], columns=["decay", "snr"]
-    )
+    spoken = [(take.decay_db, take.snr_db) for take in takes if take.recording.text]
+    rows = pd.DataFrame(spoken, columns=["decay", "snr"], dtype=float).dropna(subset="decay")
     if rows.decay.median() < min(ECHOING_DB, rows.snr.median() - NOISE_EXPLAINS_DB):
         yield Check("Room", "may echo", "If so, use a smaller, furnished one.")
 
