@@ -10,7 +10,7 @@ import pytest
 
 import dysgrade
 from audio_files import voice
-from dysgrade.features.encoders import checkpoints, matching, states
+from dysgrade.features.encoders import checkpoints, holding, matching, states
 from dysgrade.models.dysgrade.model_file import parse_model
 from tiny_encoder import save_tiny_checkpoint
 
@@ -72,6 +72,24 @@ def test_an_assessor_holds_its_encoders_while_it_lives_and_a_study_only_the_last
     del assessor
     gc.collect()
     assert [encoder() is not None for encoder in held] == [False, True]
+    holding.let_go()
+    assert held[1]() is None
+
+
+def test_without_hold_one_visit_never_has_two_encoders_in_memory(model, tmp_path, monkeypatch):
+    loaded, alive, load = [], [], states.load_encoder
+
+    def watched(*arguments):
+        alive.append(sum(encoder() is not None for encoder in loaded))
+        loaded.append(weakref.ref(encoder := load(*arguments)))
+        return encoder
+
+    monkeypatch.setattr(states, "load_encoder", watched)
+    assessor = dysgrade.Assessor(model, checkpoint=tmp_path, hold=False)
+    assert assessor.assess_arrays(TAKES, RATE, text="yes").recordings.cer.notna().all()
+    assert alive == [0, 0]
+    assessor.assess_arrays(TAKES, RATE, **TWO_SPEAKERS)  # several visits load each once at most
+    assert len(loaded) <= 4
 
 
 def test_a_checkpoint_that_changes_under_an_assessor_is_refused(model, tmp_path):

@@ -24,7 +24,8 @@ from dysgrade.progress import progress
 class Assessor:
     """A model, or none, and its checkpoints. Each is loaded once, when speech first needs it.
 
-    `checkpoint` is a folder with a copy of the model's checkpoint, or a folder of those.
+    `checkpoint` is a folder with a copy of the model's checkpoint, or a folder of those. Without
+    `hold`, a single visit has only one encoder in memory at a time, so each call loads them again.
     """
 
     def __init__(
@@ -33,9 +34,10 @@ class Assessor:
         *,
         checkpoint: Location | None = None,
         device: str | None = None,
+        hold: bool = True,
     ) -> None:
         self.model = load_model(model) if isinstance(model, Location) else model
-        self._checkpoint, self._device = checkpoint, device
+        self._checkpoint, self._device, self._hold = checkpoint, device, hold
         self._encoders: dict[tuple[str, str], object] = {}  # by kind of speech and name
 
     def assess_files(
@@ -75,10 +77,9 @@ class Assessor:
         recordings = (r for own in visits for each in own for r in each.visit.recordings)
         with using_device(self._device):
             plans = plans_for(recordings, self.model, self._checkpoint)
-            self._hold_encoders(plans)
-            done = progress(
-                self._visits(visits, decode, plans), "assessing", sum(map(len, visits)), "visits"
-            )
+            if (count := sum(map(len, visits))) > 1 or self._hold:
+                self._hold_encoders(plans)
+            done = progress(self._visits(visits, decode, plans), "assessing", count, "visits")
             found = iter(list(done))
         speakers = [AssessedSpeaker(s, tuple(islice(found, len(s.visits)))) for s in people]
         notes = (*corpus.notes, *assumptions(each for own in visits for each in own))

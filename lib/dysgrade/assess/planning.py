@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from dysgrade.assess.kinds.catalogue import ASSESSED_KINDS
 from dysgrade.assess.kinds.kind import Kind
 from dysgrade.corpora.records import Recording, Visit
-from dysgrade.features.encoders.matching import find_copy, is_like
+from dysgrade.features.encoders.matching import find_copy, is_like, start_hashing
 from dysgrade.features.kinds import kind_of
 from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.studies.languages import MANY_LANGUAGES, language_of
@@ -101,6 +102,10 @@ def _plan(
         if (encoder == states and "hidden" in blocks) or kind.recognises(encoder, language)
     )
     acoustics = tuple(blocks.intersection(study.acoustics) | {"voice"})
+    for encoder in encoders:
+        start_hashing(encoder.checkpoint, checkpoint)
+    if encoders:
+        import_module("dysgrade.features.encoders.states")  # takes longer than the hashing
     revisions = model.revisions if model else {}
     found = {e.name: find_copy(e.checkpoint, revisions.get(e.name), checkpoint) for e in encoders}
     if not model:  # the user's folder may hold only one of the recognisers

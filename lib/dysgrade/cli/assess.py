@@ -9,6 +9,7 @@ from dysgrade.errors import UserError
 from dysgrade.features.encoders.devices import using_device
 
 if TYPE_CHECKING:
+    from dysgrade.assess.assessor import Assessor
     from dysgrade.assess.report.assessment import Assessment
 
 SUMMARY = "measure new speakers and, given a model, grade them"
@@ -32,29 +33,27 @@ def add_options(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> None:
     from dysgrade.archive.safekeeping.outputs import check_outputs
-    from dysgrade.assess.assessor import assess_files
+    from dysgrade.assess.assessor import Assessor
     from dysgrade.assess.report.terminal import summary
     from dysgrade.assess.report.writing import OUTPUTS, write_assessment
 
     check_outputs(options.out, OUTPUTS)  # before the slow part
-    described = ("text", "task", "start", "end", "language", "checkpoint")
-    given = {name: vars(options)[name] for name in described}
+    given = {name: vars(options)[name] for name in ("text", "task", "start", "end", "language")}
+    assessor = Assessor(options.model, checkpoint=options.checkpoint, hold=False)
     with using_device(options.device):
         if options.protocol:
-            found = _assess_visits(options)
+            found = _assess_visits(assessor, options)
         else:
-            found = assess_files(options.path, options.model, **given)
+            found = assessor.assess_files(options.path, **given)
     write_assessment(found, options.out)
     print(*summary(found), f"Report: {options.out / 'report.html'}", sep="\n")
 
 
-def _assess_visits(options: Namespace) -> "Assessment":
-    from dysgrade.assess.assessor import Assessor
+def _assess_visits(assessor: "Assessor", options: Namespace) -> "Assessment":
     from dysgrade.assess.splitting.visit_notes import with_notes_of
 
     if options.text or options.task:
         raise UserError("A protocol lists the texts and tasks. Leave out --text and --task.")
-    assessor = Assessor(options.model, checkpoint=options.checkpoint)
     visits = split.split(options, assessor.model)
     print(split.correcting(visits))
     found = assessor.assess_files(visits.manifest, language=options.language)

@@ -10,6 +10,7 @@ from types import ModuleType
 
 from dysgrade.archive.keys import STAGES
 from dysgrade.features.encoders.devices import using_device
+from dysgrade.features.encoders.holding import let_go
 from dysgrade.pipeline.exporting import remember_study
 from dysgrade.pipeline.inputs import manifest_step
 from dysgrade.pipeline.run import Request
@@ -19,6 +20,7 @@ from dysgrade.pipeline.verifying.verdict import Verdict
 
 DEFAULT_STAGES = (1, 2, 3, 4, 5, 6, 8, 9)  # the network runs only when asked for
 HEARING_STAGES = {1, 2, 3, 4, 7}  # the others need no recording
+LAST_WITH_ENCODERS = 4  # the network loads a copy of its own
 
 
 @cache
@@ -53,6 +55,8 @@ def run_study(request: Request, numbers: Sequence[int]) -> None:
             started = time.monotonic()
             title = stage(number).__name__.partition("_")[2]
             print(f"[{run.name}] stage {number}: {title}", flush=True)
+            if number > LAST_WITH_ENCODERS:
+                let_go()
             stage(number).main(run)
             if (seconds := time.monotonic() - started) >= 1:
                 print(f"  done in {seconds:.0f} s", flush=True)

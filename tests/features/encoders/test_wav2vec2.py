@@ -28,7 +28,8 @@ def test_a_batch_agrees_with_transformers_on_each_recording_alone(tmp_path, opti
     rng = np.random.default_rng(0)
     waves = [torch.tensor(standardise(rng.normal(size=n))) for n in (400, 9001, 3217, 50_000)]
 
-    states, lengths = encoder(waves)
+    with torch.inference_mode(kernels != "plain"):  # attention then runs without padding
+        states, lengths = encoder(waves)
 
     logits = encoder.head(states[-1]).split(lengths)
     for index, wave in enumerate(waves):

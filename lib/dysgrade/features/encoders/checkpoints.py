@@ -60,8 +60,7 @@ def revision_of(folder: Path) -> str:
     """A digest of all that decides the checkpoint's output."""
     digest = hashlib.sha256()
     for path in _present(folder, _descriptions(folder)) + _weights(folder):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+        digest.update(_sha256(path))
     if not normalises(folder):  # a copy without the file that says so gives other values
         digest.update(b"do_normalize=false")
     return digest.hexdigest()[:32]
@@ -75,6 +74,15 @@ def normalises(folder: Path) -> bool:
         if "do_normalize" in extractor:
             return bool(extractor["do_normalize"])
     return True
+
+
+def _sha256(path: Path) -> bytes:
+    """In large blocks, so that a thread seldom has to wait for the interpreter's lock."""
+    digest, block = hashlib.sha256(), memoryview(bytearray(min(path.stat().st_size, 2**25)))
+    with path.open("rb") as file:
+        while count := file.readinto(block):
+            digest.update(block[:count])
+    return digest.digest()
 
 
 def _is_whisper(folder: Path) -> bool:

@@ -43,7 +43,9 @@ class PairedConvolution(nn.Module):
         d, e = x[3:-1:4], x[4::4]  # an odd last patch has no partner
         shared, pairs = self.shared(c.contiguous()), len(e)
         output = shared.new_empty(len(shared) + pairs, shared.shape[1])
-        first, second = torch.cat([a - c, b], dim=1), torch.cat([d, e - c[:pairs]], dim=1)
+        first, second = torch.cat([a, b], dim=1), torch.cat([d, e], dim=1)
+        first[:, : x.shape[1]] -= c
+        second[:, x.shape[1] :] -= c[:pairs]
         torch.add(self.first(first), shared, out=output[0::2])
         torch.add(self.second(second), shared[:pairs], out=output[1::2])
         return output

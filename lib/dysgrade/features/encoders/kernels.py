@@ -18,30 +18,30 @@ def prefers_onednn() -> bool:
 
 
 class OneDnnLinear(nn.Module):
-    """A frozen linear layer, for inference, with its weights in oneDNN's own layout."""
+    """A frozen linear layer, for inference.
 
-    def __init__(self, linear: nn.Linear) -> None:
+    Weights `packed` in oneDNN's own layout are about 4 % quicker. The others stay in the
+    checkpoint's mapped file, so they take no time to load.
+    """
+
+    def __init__(self, linear: nn.Linear, packed: bool = True) -> None:
         super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 512)
+        weight = linear.weight.detach().contiguous()  # any other takes a far slower path
+        self.weights = torch.ops.mkldnn._reorder_linear_weight(weight, 512) if packed else weight
         self.bias = linear.bias
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(x, self.packed, self.bias, "none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(x, self.weights, self.bias, "none", [], "")
 
 
-def use_onednn(module: nn.Module) -> None:
-    _replace_linears(module)
+def use_onednn(module: nn.Module, packed: bool = True) -> None:
+    for parent in list(module.modules()):
+        for name, child in parent.named_children():
+            if isinstance(child, nn.Linear) and child.in_features >= NARROWEST_FOR_ONEDNN:
+                setattr(parent, name, OneDnnLinear(child, packed))
     # The few weights that are left would keep the whole checkpoint's file mapped in memory.
-    for weight in module.parameters():
+    for weight in module.parameters() if packed else ():
         weight.data = weight.data.clone()
-
-
-def _replace_linears(module: nn.Module) -> None:
-    for name, child in module.named_children():
-        if not isinstance(child, nn.Linear):
-            _replace_linears(child)
-        elif child.in_features >= NARROWEST_FOR_ONEDNN:
-            setattr(module, name, OneDnnLinear(child))
 
 
 class Packing:
@@ -75,6 +75,11 @@ def packed_attention(
     **_: Any,
 ) -> tuple[Tensor, None]:
     """Attention within each recording. transformers hands us the packing as its mask."""
+    # On a card a call costs more than padding, and a training batch is of one length anyway.
+    if torch.is_inference_mode_enabled() and not query.is_cuda:
+        recordings = zip(*(x.split(packing.lengths, 2) for x in (query, key, value)), strict=True)
+        each = (F.scaled_dot_product_attention(q, k, v, scale=scaling) for q, k, v in recordings)
+        return torch.cat([attended.transpose(1, 2) for attended in each], dim=1), None
     query, key, value = (
         packing.pad(x[0].transpose(0, 1)).transpose(1, 2) for x in (query, key, value)
     )

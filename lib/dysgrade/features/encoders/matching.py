@@ -1,5 +1,6 @@
 """Find a checkpoint on this machine and know it by its contents, for a study or for a model."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
@@ -24,8 +25,8 @@ def find_checkpoint(
     Unchanged files are hashed once in a process, and not at all if the `memo` knows them.
     """
     name, folder = locate(source, way_on)
-    stamps = [stamp(path) for path in files_of(folder)]
-    revision = (memo and memo.get(str(folder), stamps)) or _revision(folder, repr(stamps))
+    stamps = _stamps(folder)
+    revision = (memo and memo.get(str(folder), stamps)) or _hashing(folder, repr(stamps)).result()
     if memo:
         memo.put(str(folder), stamps, revision)
     return Checkpoint(name, folder, revision)
@@ -36,10 +37,8 @@ def find_copy(source: str, revision: str | None, given: str | Path | None) -> Ch
 
     `given` is a checkpoint's folder, or a folder of those, and takes the place of the Hub.
     """
-    if not given and "/" not in source:
-        raise UserError(f"The model was fitted with a local checkpoint, '{source}'. {WAY_ON}")
     found = []
-    for candidate in _in_folder(Path(given).expanduser()) if given else [source]:
+    for candidate in _candidates(source, given):
         found.append(checkpoint := find_checkpoint(candidate, way_on=WAY_ON))
         if checkpoint.revision == revision or (revision is None and is_like(checkpoint, source)):
             return checkpoint
@@ -51,16 +50,34 @@ def find_copy(source: str, revision: str | None, given: str | Path | None) -> Ch
     )
 
 
+def start_hashing(source: str, given: str | Path | None) -> None:
+    """Begin the slow part of `find_copy` on another core."""
+    folder = locate(_candidates(source, given)[0], WAY_ON)[1]
+    _hashing(folder, repr(_stamps(folder)))
+
+
 def is_like(checkpoint: Checkpoint, source: str) -> bool:
     """Whether both are Whisper, or neither is, as far as the Hub name `source` tells."""
     return checkpoint.is_whisper == ("whisper" in source)
 
 
 @lru_cache
-def _revision(folder: Path, stamps: str) -> str:
-    return revision_of(folder)
+def _hashing(folder: Path, stamps: str) -> Future[str]:
+    thread = ThreadPoolExecutor(1)
+    revision = thread.submit(revision_of, folder)
+    thread.shutdown(wait=False)
+    return revision
 
 
-def _in_folder(given: Path) -> list[str]:
-    inner = [] if (given / "config.json").is_file() else sorted(given.glob("*/config.json"))
-    return [str(folder.absolute()) for folder in [config.parent for config in inner] or [given]]
+def _stamps(folder: Path) -> list[object]:
+    return [stamp(path) for path in files_of(folder)]
+
+
+def _candidates(source: str, given: str | Path | None) -> list[str]:
+    if not given:
+        if "/" not in source:
+            raise UserError(f"The model was fitted with a local checkpoint, '{source}'. {WAY_ON}")
+        return [source]
+    top = Path(given).expanduser()
+    inner = [] if (top / "config.json").is_file() else sorted(top.glob("*/config.json"))
+    return [str(folder.absolute()) for folder in [config.parent for config in inner] or [top]]

@@ -1,11 +1,8 @@
 """The one encoder pass: hidden-state statistics, middle-layer frames and letter posteriors."""
 
-import threading
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
-from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
@@ -14,6 +11,7 @@ from torch import Tensor
 from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
 from dysgrade.audio.heard import heard_audio
 from dysgrade.features.encoders.devices import best_device, turn_on_device
+from dysgrade.features.encoders.holding import held
 from dysgrade.features.encoders.kernels import prefers_onednn
 from dysgrade.features.encoders.wav2vec2 import Encoder, PlainEncoder, load_encoder, preparation
 
@@ -22,9 +20,6 @@ FRAME_WIDTH = 400
 BATCH_SAMPLES = {"cpu": 12 * SAMPLE_RATE, "cuda": 240 * SAMPLE_RATE}
 LONGEST_PIECE = 30 * SAMPLE_RATE  # the checkpoints were trained on nothing much longer
 VOWEL_SAMPLES = 5 * SAMPLE_RATE
-
-_loading = threading.Lock()
-_in_memory: WeakValueDictionary[tuple[object, ...], Encoder | PlainEncoder] = WeakValueDictionary()
 
 
 @torch.inference_mode()
@@ -64,12 +59,8 @@ def encode(
 
 @torch.inference_mode()
 def loaded_encoder(folder: Path, revision: str, precision: str) -> Encoder | PlainEncoder:
-    """The encoder, on the device in force. It is not loaded again while a caller holds it.
-
-    Of those that nobody holds, only the last stays in memory.
-    """
-    with _loading, turn_on_device():
-        return _loaded(folder, revision, precision, best_device())
+    """The encoder, on the device in force. It is not loaded again while a caller holds it."""
+    return held(_load, folder, revision, precision)
 
 
 def pieces(wave: np.ndarray) -> list[np.ndarray]:
@@ -83,6 +74,15 @@ def pieces(wave: np.ndarray) -> list[np.ndarray]:
     return [wave[a : b + FRAME_WIDTH - FRAME_HOP] for a, b in pairwise([*cuts, len(wave)])]
 
 
+def statistics_of(layers: Iterable[Tensor]) -> np.ndarray:
+    """Each layer's means and then deviations over its frames."""
+    rows = []
+    for layer in layers:  # one at a time, so that it stays in the cache
+        mean = layer.float().mean(0)
+        rows.append(torch.cat([mean, (layer - mean).square_().mean(0).sqrt()]))
+    return torch.stack(rows).cpu().numpy()
+
+
 def pooled(statistics: Sequence[np.ndarray], frames: Sequence[int]) -> np.ndarray:
     """Each layer's means and then deviations over several pieces, from those of each piece."""
     means, deviations = np.split(np.array(statistics, float), 2, axis=-1)
@@ -92,16 +92,10 @@ def pooled(statistics: Sequence[np.ndarray], frames: Sequence[int]) -> np.ndarra
     return np.hstack([mean, deviation]).astype(np.float32)
 
 
-@lru_cache(maxsize=1)
-def _loaded(
-    folder: Path, revision: str, precision: str, device: torch.device
-) -> Encoder | PlainEncoder:
-    key = (folder, revision, precision, device)
-    if (held := _in_memory.get(key)) is not None:
-        return held
+def _load(folder: Path, device: torch.device, precision: str) -> Encoder | PlainEncoder:
     # cuDNN's default of TF32 would move posteriors by more than the stated tolerance.
     torch.backends.cudnn.allow_tf32 = False
-    encoder = _in_memory[key] = load_encoder(folder, device, precision)
+    encoder = load_encoder(folder, device, precision)
     if isinstance(encoder, Encoder) and device.type == "cpu":
         encoder.tune_for_inference(prefers_onednn())
     return encoder
@@ -146,11 +140,7 @@ def _states(
 
 def _summarise(layers: Sequence[Tensor], head: torch.nn.Module | None, keep_frames: bool) -> Row:
     """All that is kept of a piece. The states of a whole passage would take gigabytes."""
-    states = torch.stack(list(layers)).float()
-    mean = states.mean(1)
-    deviation = (states - mean[:, None]).square_().mean(1).sqrt()
-    row: Row = {"statistics": torch.cat([mean, deviation], dim=1).cpu().numpy()}
-    row["count"] = states.shape[1]
+    row: Row = {"statistics": statistics_of(layers), "count": len(layers[0])}
     if head is not None:
         row["log_posteriors"] = head(layers[-1]).float().log_softmax(-1).cpu().numpy()
     if keep_frames:

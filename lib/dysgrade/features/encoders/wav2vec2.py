@@ -21,7 +21,7 @@ from dysgrade.features.encoders.convolutions import (
 )
 from dysgrade.features.encoders.kernels import Packing, packed_attention, use_onednn
 
-TILE_FRAMES = 64
+TILE_FRAMES = 32
 
 transformers.AttentionInterface.register("packed", packed_attention)
 

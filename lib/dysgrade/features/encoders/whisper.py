@@ -1,12 +1,9 @@
 """Whisper without its 30 s of padding: transformers' own weights, run on packed recordings."""
 
-import threading
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import product
 from pathlib import Path
 from typing import Any
-from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
@@ -16,7 +13,7 @@ from torch.nn import functional as F
 
 from dysgrade.errors import UserError
 from dysgrade.features.encoders.convolutions import Convolution
-from dysgrade.features.encoders.devices import best_device, turn_on_device
+from dysgrade.features.encoders.holding import held
 from dysgrade.features.encoders.kernels import Packing, packed_attention, prefers_onednn, use_onednn
 
 
@@ -90,22 +87,13 @@ class Whisper(nn.Module):
         return x + positions[: len(x)]
 
 
-_loading = threading.Lock()
-_in_memory: WeakValueDictionary[tuple[object, ...], Whisper] = WeakValueDictionary()
-
-
 @torch.inference_mode()
 def loaded_whisper(folder: Path, revision: str, precision: str) -> Whisper:
     """The model, on the device in force. It is not loaded again while a caller holds it."""
-    with _loading, turn_on_device():
-        return _loaded(folder, revision, precision, best_device())
+    return held(_load, folder, revision, precision)
 
 
-@lru_cache(maxsize=1)
-def _loaded(folder: Path, revision: str, precision: str, device: torch.device) -> Whisper:
-    key = (folder, revision, precision, device)
-    if (held := _in_memory.get(key)) is not None:
-        return held
+def _load(folder: Path, device: torch.device, precision: str) -> Whisper:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -117,10 +105,10 @@ def _loaded(folder: Path, revision: str, precision: str, device: torch.device) -
         raise UserError(f"{folder} is not a usable speech checkpoint: {cause}") from None
     if lost := report["missing_keys"]:
         raise UserError(f"The checkpoint {folder} lacks weights, such as {min(lost)}.")
-    whisper = _in_memory[key] = Whisper(model)
+    whisper = Whisper(model)
     whisper.requires_grad_(False).eval().to(device, getattr(torch, precision))
     if device.type == "cpu" and prefers_onednn():
-        use_onednn(whisper)
+        use_onednn(whisper, packed=False)  # packing a gigabyte takes as long as twenty words do
     return whisper
 
 

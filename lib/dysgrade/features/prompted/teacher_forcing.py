@@ -10,10 +10,18 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
 from dysgrade.features.encoders.devices import best_device
-from dysgrade.features.encoders.states import FRAME_HOP, LONGEST_PIECE, _in_batches, pieces, pooled
+from dysgrade.features.encoders.states import (
+    FRAME_HOP,
+    LONGEST_PIECE,
+    _in_batches,
+    pieces,
+    pooled,
+    statistics_of,
+)
 from dysgrade.features.encoders.wav2vec2 import standardise
 from dysgrade.features.encoders.whisper import Whisper, loaded_whisper
 from dysgrade.features.prompted.pieces import mel_frames, pieces_of, sounding
@@ -27,11 +35,13 @@ from dysgrade.features.recognisers.whisper_prompts import (
     vocabulary_of,
     written_words,
 )
+from dysgrade.memory import release_memory
 
 LEVEL = 0.05  # root mean square; Whisper's own input follows the microphone's gain
 ZEROS = SAMPLE_RATE  # after the speech
 SHORTEST_INPUT = 7 * SAMPLE_RATE // 2  # a single word needs about 3 s of zeros
 BATCH_SAMPLES = {"cpu": 24 * SAMPLE_RATE, "cuda": 120 * SAMPLE_RATE}
+HEAD_ROWS = 128  # at once: enough to be worth reading the weights, and 27 MB of logits
 UNHEARD_NATS = -20.0  # for a token beyond all that the decoder can hold
 NEAR_TOKENS = 3
 
@@ -55,19 +65,19 @@ class Forced:
 
     statistics: np.ndarray  # each layer's means and then deviations
     frames: int
+    looks: np.ndarray  # (heads, tokens, frames)
+    languages: np.ndarray  # the probability of each of the vocabulary's, whatever the prompt
     log_probabilities: np.ndarray
     top: np.ndarray
     beaten: np.ndarray  # by its rival
     entropies: np.ndarray
     endings: np.ndarray  # the log probability that the text ends instead
-    looks: np.ndarray  # (heads, tokens, frames)
-    languages: np.ndarray  # the probability of each of the vocabulary's, whatever the prompt
 
     def first(self, count: int) -> "Forced":
         """The decoder never looks ahead, so these tokens alone would give the same."""
         names = ("log_probabilities", "top", "beaten", "entropies", "endings")
         cut = {name: getattr(self, name)[:count] for name in names}
-        return replace(self, looks=self.looks[:, :count], **cut)
+        return replace(self, looks=self.looks[:, :count].copy(), **cut)  # frees the rest
 
 
 @torch.inference_mode()
@@ -134,33 +144,40 @@ class _Forcing:
         targets = [piece.tokens[: model.config.max_target_positions - first] for piece in batch]
         given = [self.opening + tokens[:-1] for tokens in targets]
         outputs, looks = model.decode(given, layers[-1], lengths)
-        rows = [slice(first, first + len(tokens)) for tokens in targets]
-        # One product for the batch, since this layer's weights are a large share of them all.
         # Each recording's first row, which has seen no token yet, predicts the language.
-        logits = model.head(torch.cat([y for x in outputs for y in (x[:1], x[first:])])).float()
-        predicted = logits.split([1 + len(x) - first for x in outputs])
-        languages = list(self.vocabulary.languages.values())
-        states, found = torch.stack(layers).split(lengths, dim=1), []
-        for index, piece in enumerate(batch):
-            target = torch.tensor(targets[index], dtype=torch.long, device=logits.device)
-            logs = predicted[index][1 : 1 + len(target)].log_softmax(-1)
-            rival = target.new_tensor(piece.rivals[: len(target)])
-            own, other = logs.gather(1, torch.stack([target, rival], dim=1)).T
-            values = (
-                own,
-                logs.argmax(1) == target,
-                other > own,
-                -(logs.exp() * logs).sum(1),
-                logs[:, self.vocabulary.end].clone(),
-                looks[index][:, rows[index], : piece.frames].float(),
-                predicted[index][0, languages].softmax(-1),
-            )
-            speech = states[index][:, : piece.frames].cpu().float().contiguous()
-            statistics = torch.cat([speech.mean(1), speech.std(1, correction=0)], dim=1).numpy()
-            found.append(
-                Forced(statistics, piece.frames, *(value.cpu().numpy() for value in values))
-            )
+        rows, asked = [], []
+        for output, tokens, piece in zip(outputs, targets, batch, strict=True):
+            rows += [output[:1], output[first : first + len(tokens)]]
+            asked += [(0, 0), *zip(tokens, piece.rivals, strict=False)]
+        ends = np.cumsum([1 + len(tokens) for tokens in targets])[:-1]
+        predicted = [np.split(each, ends) for each in self.predict(torch.cat(rows), asked)]
+        states, found = zip(*(layer.split(lengths) for layer in layers), strict=True), []
+        for piece, own, look, *values, languages in zip(
+            batch, states, looks, *predicted, strict=True
+        ):
+            statistics = statistics_of(layer[: piece.frames] for layer in own)
+            by_token = [each[1:] for each in values]
+            look = look[:, first : first + len(by_token[0]), : piece.frames].float().cpu()
+            found.append(Forced(statistics, piece.frames, look.numpy(), languages[0], *by_token))
         return found
+
+    def predict(self, states: Tensor, asked: Sequence[tuple[int, int]]) -> list[np.ndarray]:
+        """`Forced`'s values by token, and then the languages, for each state's token and rival."""
+        pairs, parts = torch.tensor(asked, device=states.device), []
+        for rows, tokens in zip(states.split(HEAD_ROWS), pairs.split(HEAD_ROWS), strict=True):
+            logs = self.model.head(rows).float().log_softmax(-1)
+            own, rival = logs.gather(1, tokens).T
+            parts.append(
+                (
+                    own,
+                    logs.argmax(1) == tokens[:, 0],
+                    rival > own,
+                    -logs.exp().mul_(logs).sum(1),
+                    logs[:, self.vocabulary.end].clone(),
+                    logs[:, list(self.vocabulary.languages.values())].softmax(-1),
+                )
+            )
+        return [torch.cat(values).cpu().numpy() for values in zip(*parts, strict=True)]
 
     def in_pieces(self, passage: Piece, words: Sequence[int]) -> list[Forced]:
         """Each piece is given all the tokens that are left, and keeps those that it holds."""
@@ -171,6 +188,7 @@ class _Forcing:
             count = _tokens_held(forced, words[done:])
             found.append(forced.first(count))
             done += count
+            release_memory()
         return found + self.force([Piece(last, passage.tokens[done:], passage.rivals[done:])])
 
 

@@ -9,6 +9,7 @@ from dysgrade.archive.parallel import run_jobs
 from dysgrade.features.encoders.devices import asked_device, best_device, device_name, using_device
 from dysgrade.features.encoders.kernels import Packing
 from dysgrade.features.encoders.wav2vec2 import load_encoder
+from dysgrade.memory import release_memory
 from dysgrade.models.network.branches import Backbone
 from dysgrade.models.network.fitting import Budget, FoldFailed, fit_fold, prepare_device, time_steps
 from dysgrade.models.network.inputs import Utterance
@@ -85,6 +86,7 @@ def train_model(plan: Plan, model: str, folds: dict[int, Fold], budget: Budget) 
             print("    Stopped at the cap. The same command goes on from here.", flush=True)
             break
         save_fold(plan, model, number, outputs, device)
+        release_memory()
         progress = journal.progress()
         best = f"round {progress['best_round']} of {len(progress['rounds'])} is the best"
         retries = "".join(f"; {retry['cause']}, {retry['remedy']}" for retry in journal.retries())
