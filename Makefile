@@ -27,7 +27,7 @@ CPU_TORCH = $(or $(filter cpu,$(call given,TORCH)),$(wildcard $(CPU_LOCK)))
 TORCH_INDEX = https://download.pytorch.org/whl/cpu
 TORCH_PINS = $$(grep -E '^torch(audio)?==' requirements.lock)
 
-.PHONY: all setup models test bench bench-profile bench-kernels bench-scale verify paper methods clean help
+.PHONY: all setup models test bench bench-profile bench-kernels bench-scale bench-clinic verify paper methods clean help
 .NOTPARALLEL:
 
 all: $(READY) ## run STUDY (default: both demos and every corpus under data/), then the paper
@@ -59,6 +59,9 @@ bench-kernels: $(READY) ## what each of the encoder's own kernels gains (DATA=)
 
 bench-scale: $(READY) ## time whole runs on generated corpora, up to UA-Speech's size (CASES=)
 	@$(call benchmark,scale) $(call given,CASES)
+
+bench-clinic: $(READY) ## time assess and split, on short and long recordings (DATA=, CASES=)
+	@$(call benchmark,clinic) $(call given,CASES)
 
 verify: $(READY) ## recompute STUDY and compare (STAGE=7 adds the network; NO_AUDIO=1 only checks)
 	@$(DYSGRADE) verify $(WORK_ARGS) $(call option,--stage,STAGE) $(call flag,--no-audio,NO_AUDIO)

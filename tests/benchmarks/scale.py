@@ -22,10 +22,13 @@ from benchmarks.large_corpora import multiplied_demo, uaspeech_archives
 from benchmarks.record import PAGE, ROOT, record, write_table
 from dysgrade.archive.files import read_json
 
-BASE_ALONE = ["uaspeech", "--set", f'encoders=[{{name="base", checkpoint="{CHECKPOINT}"}}]']
+BASE = f'{{name="base", checkpoint="{CHECKPOINT}"}}'
+WHISPER = '{name="whisper", checkpoint="openai/whisper-base", language="mul"}'
+WITHOUT_LARGE = ["uaspeech", "--set", f"encoders=[{BASE}, {WHISPER}]"]
 LIKE_THE_DEMO = [
     *("words", "--set", "labels.limits=[25.5, 50.5, 75.5]"),
     *("--set", 'labels.classes=["Very Low", "Low", "Mid", "High"]'),
+    *("--set", f"encoders=[{BASE}]", "--set", "degraded={copies_per_speaker=0, stress_speakers=0}"),
 ]
 # Each run: what generates its corpus, and its study.
 RUNS = {
@@ -34,7 +37,7 @@ RUNS = {
     "recordings-10": (partial(multiplied_demo, prompts=10), LIKE_THE_DEMO),
     "speakers-3": (partial(multiplied_demo, speakers=3), LIKE_THE_DEMO),
     "speakers-10": (partial(multiplied_demo, speakers=10), LIKE_THE_DEMO),
-    "rehearsal": (uaspeech_archives, BASE_ALONE),
+    "rehearsal": (uaspeech_archives, WITHOUT_LARGE),
 }
 CURVES = {
     "More prompts": ("demo", "recordings-3", "recordings-10"),

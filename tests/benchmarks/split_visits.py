@@ -4,10 +4,7 @@ The TextGrids in OUT are read back, so a stopped run resumes. Empty it after cha
 """
 
 import argparse
-import resource
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -97,35 +94,14 @@ def real(options):
     print(f"{found} of {len(protocol) * len(speakers)} items. See {options.out / 'pvqd.png'}")
 
 
-def long(options):
-    """One visit of twenty sentences and two tasks, over and over. Each round skips an item."""
-    visit = spliced_visit(options.data, "sentences", 9, 0, count=20)
-    samples = round(options.minutes * 60 * SAMPLE_RATE)
-    rounds, rest = divmod(samples, len(visit.audio))
-    reached = [line for line in sorted(visit.truth) if visit.truth[line][1] < rest / SAMPLE_RATE]
-    protocol = visit.protocol * rounds + [visit.protocol[line] for line in reached]
-    print(
-        f"{len(visit.truth) * rounds + len(reached)} of {len(protocol)} items are said.", flush=True
-    )
-    path, listed, out = saved(options.out / "long", np.resize(visit.audio, samples), protocol)
-    (out / "visit.TextGrid").unlink(missing_ok=True)
-    command = ["split", path, "--protocol", listed, "--out", out]
-    began = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "dysgrade.cli", *command], check=True)
-    seconds, usage = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
-    busy = usage.ru_utime + usage.ru_stime
-    print(f"{seconds:.0f} s, {busy:.0f} s of processor time, {usage.ru_maxrss / 1e6:.2f} GB")
-
-
 def main():
-    checks = {check.__name__: check for check in (spliced, real, long)}
+    checks = {check.__name__: check for check in (spliced, real)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=checks)
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--patients", type=int, default=5, help="of each English kind")
     parser.add_argument("--kinds", nargs="+", default=(*KINDS, *LANGUAGES), help="of spliced visit")
-    parser.add_argument("--minutes", type=float, default=10, help="of the long visit")
     options = parser.parse_args()
     return checks[options.check](options)
 
