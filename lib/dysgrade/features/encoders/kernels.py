@@ -1,5 +1,6 @@
 """The kernels that the encoder runs on: matrix products, and attention over packed recordings."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 NARROWEST_FOR_ONEDNN = 16  # inputs; below this, reordering costs more than it saves
+
+# oneDNN compiles half a megabyte for each shape, and nearly every batch has new ones. It keeps
+# 1,024 of them, and PyTorch as many again in each thread.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "512")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 def prefers_onednn() -> bool:

@@ -14,6 +14,7 @@ from dysgrade.features.encoders.devices import best_device, turn_on_device
 from dysgrade.features.encoders.holding import held
 from dysgrade.features.encoders.kernels import prefers_onednn
 from dysgrade.features.encoders.wav2vec2 import Encoder, PlainEncoder, load_encoder, preparation
+from dysgrade.memory import release_if_grown
 
 FRAME_HOP = 320  # samples
 FRAME_WIDTH = 400
@@ -121,6 +122,7 @@ def _in_batches(
                 if size == 1:
                     raise
                 budget = size * lengths[batch[-1]] // 2
+        release_if_grown()
     return [rows[index] for index in range(len(lengths))]
 
 
