@@ -24,7 +24,7 @@ from dysgrade.features.prompted import teacher_forcing
 from dysgrade.features.prompted.teacher_forcing import LEVEL, forced_pass, with_zeros
 from dysgrade.features.recognisers.token_times import around_pauses, token_edges
 from dysgrade.features.recognisers.whisper import recogniser
-from dysgrade.features.recognisers.whisper_prompts import vocabulary_of, written_words
+from dysgrade.features.recognisers.whisper_prompts import in_digits, vocabulary_of, written_words
 from dysgrade.studies.loading import load_study
 from tiny_encoder import BASE_ALONE, save_tiny_whisper
 
@@ -232,3 +232,42 @@ def test_a_number_in_digits_fits_at_least_as_well_as_its_reading(tiny_whisper):
         written, read = scored([spoken(audio, text) for text in texts], tiny_whisper)
         assert written["prompt_fit"] >= read["prompt_fit"] - 1e-6
         assert len(written["word_scores"]) == len(texts[0].split())
+
+
+@pytest.mark.parametrize(
+    ("read", "written"),
+    [
+        ("Born in nineteen eighty four", "Born in 1984"),
+        ("Nineteen oh five was cold", "1905 was cold"),
+        ("Two thousand and twelve, or twenty twelve", "2012 or 2012"),
+        ("She is ninety-three now", "She is 93 now"),
+        ("A hundred and twenty cats", "120 cats"),
+    ],
+)
+def test_a_number_in_words_fits_at_least_as_well_as_its_digits(tiny_whisper, read, written):
+    way = in_digits(written_words(read, "en"), "en")
+    assert " ".join(filter(None, way)) == written and len(way) == len(read.split())
+    audio = noise(2, "").audio
+    in_words, in_figures = scored([spoken(audio, text) for text in (read, written)], tiny_whisper)
+    assert in_words["prompt_fit"] >= in_figures["prompt_fit"] - 1e-6
+    assert len(in_words["word_scores"]) == len(in_words["word_frames"]) == len(way)
+
+
+def test_counting_and_round_numbers_stay_in_words():
+    for text in ("One two three", "A thousand years", "He was twenty", "Thirteen fourteenth"):
+        assert in_digits(text.split(), "en") == text.split()
+
+
+def test_the_words_of_a_number_in_digits_share_its_score_and_divide_its_time(tiny_whisper):
+    encoded = {
+        "token_words": np.array([0, 1, 1]),
+        "token_logs": np.log([0.9, 0.2, 0.4]),
+        "token_top": np.array([True, True, False]),
+        "token_entropies": np.zeros(3),
+        "token_frames": np.array([[0, 10], [10, 20], [20, 40]]),
+        "pause_frames": np.zeros((0, 2), int),
+    }
+    clip = Clip(np.zeros(0), "In nineteen eighty four", known={"e": encoded})
+    (row,) = recogniser([clip], tiny_whisper, "", "en")
+    np.testing.assert_allclose(row["word_scores"], [0.9, 0.3, 0.3, 0.3])
+    assert row["word_frames"].tolist() == [[0, 10], [10, 20], [20, 30], [30, 40]]

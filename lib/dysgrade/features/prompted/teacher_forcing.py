@@ -31,6 +31,7 @@ from dysgrade.features.recognisers.whisper_prompts import (
     OTHER_CODES,
     Vocabulary,
     capitalised,
+    in_digits,
     spelled_out,
     vocabulary_of,
     written_words,
@@ -101,9 +102,10 @@ def forced_pass(
 
     def best_way(found: list[Forced], words: list[str], wave: np.ndarray) -> Row:
         """Whisper expects some numbers in digits and others in words."""
-        ways = [(found, words)]
-        if (spelled := spelled_out(words, language)) != words:
-            ways.append((forcing.put([wave], [spelled])[0], spelled))
+        others = [
+            way for write in (spelled_out, in_digits) if (way := write(words, language)) != words
+        ]
+        ways = [(found, words), *((forcing.put([wave], [way])[0], way) for way in others)]
         rows = [_summarise(forced, vocabulary.spell(way)[1], wave) for forced, way in ways]
         best = max(rows, key=lambda row: np.exp(row["token_logs"]).mean()) if rows[1:] else rows[0]
         return best | _language(found, vocabulary, language)

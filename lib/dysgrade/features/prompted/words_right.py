@@ -33,7 +33,8 @@ def among_top_tokens(forced: Row) -> float:
     """The share of words whose every token was Whisper's first choice, given the words before."""
     if not len(words := forced["token_words"]):
         return nan
-    return float(np.mean(np.bincount(words, ~forced["token_top"].astype(bool)) == 0))
+    missed = np.bincount(words, ~forced["token_top"].astype(bool))
+    return float(np.mean(missed[np.unique(words)] == 0))  # a number in digits is one word
 
 
 def _alike(said: list[str], found: list[str], language: str) -> int:

@@ -1,12 +1,17 @@
 """The ways in which English speakers say a number, a time or a date. The commonest comes first."""
 
+import re
 from collections.abc import Iterable
+from functools import cache
 from itertools import islice, product
 
 Ways = list[str]
 
 MOST_WAYS = 64
 LONGEST_NUMBER = 15  # digits; anything longer is read digit by digit
+_IN_LONGER_NUMBERS = re.compile(
+    r"eleven|twelve|teen|(twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand"
+)
 MONTHS = (
     "January", "February", "March", "April", "May", "June",
     "July", "August", "September", "October", "November", "December",
@@ -120,6 +125,23 @@ def day_and_month(day: int, month: int) -> Ways:
         return []
     nth, name = ordinal(day), MONTHS[month - 1]
     return joined(["the", ""], nth, ["of", ""], name) + joined(name, ["", "the"], nth)
+
+
+def number_in(reading: str) -> str:
+    """The digits of a year or an amount under 2,100 that takes several words to say, or else ""."""
+    # Making the table takes a quarter of a second, so most prompts must do without it.
+    is_like_one = " " in reading and _IN_LONGER_NUMBERS.search(reading)
+    return _numbers_by_reading().get(reading, "") if is_like_one else ""
+
+
+@cache
+def _numbers_by_reading() -> dict[str, str]:
+    return {
+        way: str(value)
+        for value in range(21, 2100)
+        for way in cardinal(value) + (_in_pairs(value) if value >= 1100 else [])
+        if len(way.removeprefix("a ").split()) > 1
+    }
 
 
 def _words(value: int, kind: str = "cardinal") -> str:

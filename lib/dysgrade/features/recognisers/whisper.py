@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -24,17 +25,20 @@ class WhisperRecogniser:
         words, logs = encoded["token_words"], encoded["token_logs"].astype(float)
         if not len(words):
             return self.unscored("the prompt has no words")
-        counts, frames = np.bincount(words), encoded["token_frames"]
-        ends = counts.cumsum()
-        spans = np.column_stack([frames[ends - counts, 0], frames[ends - 1, 1]])
+        written, frames = written_words(text, language), encoded["token_frames"]
+        spelled, starts, counts = np.unique(words, return_index=True, return_counts=True)
+        # The words of a number that was put in digits share its tokens, and divide its time.
+        sharing = np.diff(spelled, append=len(written))
+        edges = map(np.linspace, frames[starts, 0], frames[starts + counts - 1, 1], sharing + 1)
+        spans = np.array([span for own in edges for span in pairwise(own)]).astype(int)
         return {
             "prompt_fit": float(np.exp(logs).mean()),
             "prompt_nll": float(-logs.mean()),
             "top_share": float(encoded["token_top"].mean()),
             "token_entropy": float(encoded["token_entropies"].mean()),
             "heard": "",
-            "prompt": " ".join(written_words(text, language)),
-            "word_scores": np.bincount(words, np.exp(logs)) / counts,
+            "prompt": " ".join(written),
+            "word_scores": (np.bincount(words, np.exp(logs))[spelled] / counts).repeat(sharing),
             "word_frames": around_pauses(spans, encoded["pause_frames"]),
             "reason": "",
         }

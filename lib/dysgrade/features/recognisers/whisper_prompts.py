@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,12 @@ import transformers
 from rapidfuzz.distance import Prefix
 
 from dysgrade.errors import UserError
+from dysgrade.features.recognisers.numerals import number_in
 from dysgrade.features.recognisers.prompts import _TYPOGRAPHY, spoken_form
 
 OTHER_CODES = {"jv": "jw", "nb": "no", "fil": "tl"}  # ours, and Whisper's for the same language
 CAPITALISE_NOUNS = ("de", "lb")
+LONGEST_NUMBER = 7  # words, as in "one thousand nine hundred and eighty four"
 _SPOKEN_SIGNS = "%&#@"  # which Unicode counts as punctuation
 
 
@@ -37,6 +39,21 @@ def spelled_out(words: list[str], language: str) -> list[str]:
     return [*map(capitalised, said[:1]), *said[1:]]
 
 
+def in_digits(words: list[str], language: str) -> list[str]:
+    """The words, with each English number of several words in digits, and then an empty entry for
+    each of its other words.
+    """
+    found, start = list(words), 0
+    while language == "en" and start < len(words):
+        count = 1
+        for size in range(min(LONGEST_NUMBER, len(words) - start), 0, -1):
+            if digits := number_in(" ".join(words[start : start + size]).lower().replace("-", " ")):
+                found[start : start + size], count = [digits, *[""] * (size - 1)], size
+                break
+        start += count
+    return found
+
+
 def capitalised(word: str) -> str:
     return word[0].title() + word[1:]
 
@@ -49,8 +66,9 @@ class Vocabulary:
     languages: dict[str, int]  # their tokens, by Whisper's codes; none if it knows only English
 
     def spell(self, words: list[str]) -> tuple[list[int], list[int]]:
-        """The words' tokens, and the index of each token's word."""
-        spelled = [self.tokenizer.encode(f" {w}", add_special_tokens=False).ids for w in words]
+        """The words' tokens, and the index of each token's word. An empty word has none."""
+        encode = partial(self.tokenizer.encode, add_special_tokens=False)
+        spelled = [encode(f" {word}").ids if word else [] for word in words]
         return (
             [token for tokens in spelled for token in tokens],
             [index for index, tokens in enumerate(spelled) for _ in tokens],
@@ -59,7 +77,7 @@ class Vocabulary:
     def rivals(self, words: list[str]) -> list[int]:
         """The words' tokens, with the one changed at which a capital would first show."""
         found = []
-        for word in words:
+        for word in filter(None, words):
             own, other = (self.spell([way])[0] for way in (word, capitalised(word)))
             shared = Prefix.similarity(own, other)
             found += (other[: shared + 1] + own[shared + 1 :])[: len(own)]
