@@ -120,6 +120,18 @@ def test_no_figure_names_a_users_patient(out):
     assert not re.search(r"S\d\d", " ".join(svg_texts(out / "paper/figures/minsk/scores.svg")))
 
 
+def test_no_file_of_a_users_paper_names_a_patient(tmp_path):
+    write_full_run(tmp_path, "clinic", "Quixley", notes=["Speakers without a label: Quixley."])
+    build(tmp_path)
+    files = list(tmp_path.glob("paper/private/**/*.*"))
+    texts = {
+        path.name: text_of(path) if path.suffix == ".pdf" else path.read_text() for path in files
+    }
+    assert [name for name, text in texts.items() if "Quixley" in text] == []
+    assert r"1 & 2 & 2 \\" in texts["duplicates.tex"]
+    assert squeezed("corpus.json has one note") in texts["supplement.pdf"]
+
+
 def test_no_file_names_the_folder(out):
     for path in out.glob("paper/**/*.*"):
         assert out.name.encode() not in path.read_bytes()

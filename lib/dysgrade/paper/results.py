@@ -54,6 +54,11 @@ class Results:
         return Known() if self.synthetic else known(self.corpus["citation"])
 
     @property
+    def names_speakers(self) -> bool:
+        """A clinic's IDs may be its patients' names, and a paper gets passed on."""
+        return self.synthetic or bool(self.known.cited)
+
+    @property
     def settings(self) -> dict[str, Any]:
         """The frozen ones; empty if their file is missing."""
         return self.frozen.get("settings", {})

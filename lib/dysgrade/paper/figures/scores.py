@@ -97,8 +97,7 @@ def speaker_scores(figure: Figure, results: Results, models: Sequence[str]) -> N
             axes.plot(x[own], rows["score"][own], mark, color=colour, alpha=0.85, mew=0, label=name)
         wrong = (rows["truth"] != rows["decision"]).to_numpy()
         axes.plot(x[wrong], rows["score"][wrong], "o", ms=6.5, mfc="none", mec=RED, mew=0.7)
-        # A clinic's IDs may be its patients' names, and a figure gets published.
-        if len(rows) <= MOST_NAMED_SPEAKERS and (results.synthetic or results.known.cited):
+        if len(rows) <= MOST_NAMED_SPEAKERS and results.names_speakers:
             _name_points(axes, rows["speaker"][wrong], x[wrong], rows["score"][wrong])
         scale = "Held-out score" if "score_low" in rows else "Expected class index"
         axes.set(title=results.title_of(model), ylabel=scale)

@@ -142,6 +142,7 @@ def _limitations(studies: Sequence[Results]) -> Iterator[Paragraph]:
     yield paragraph(
         "A recogniser penalises accent, noise and rare words as well as impairment."
         * any(each.scores_prompts for results in studies for each in results.encoders),
+        *stress.limitations(studies),
         "The audit checks a few named confounds, with little power in a small corpus, so one that"
         " is not flagged may still be there." * any(results.audit for results in studies),
         "Every grade here is a research measure, and not a diagnosis.",

@@ -87,6 +87,9 @@ def folds(results: Results) -> str:
 def notes(results: Results) -> list[str]:
     """What the stages skipped or repaired, and why."""
     found = list(results.corpus["notes"])
+    if found and not results.names_speakers:
+        count = spelled(len(found), "note")
+        found = [f"The run's corpus.json has {count} on the corpus, which may name speakers"]
     for path in sorted(results.folder.glob("skipped/[!.]*.json")):
         if reason := results.record(f"skipped/{path.name}").get("reason"):
             found.append(f"A model that the study names was skipped, since {reason}")

@@ -57,6 +57,16 @@ def findings(results: Results, shown: Exhibits) -> Iterator[str]:
         )
 
 
+def limitations(studies: Sequence[Results]) -> Iterator[str]:
+    if any(map(_conditions, studies)):
+        yield "The stress test allows a model its own error, so a weak model passes it easily."
+    if any(map(trains_on_copies, studies)):
+        yield (
+            "Echo and noise resemble slurring and breathiness. A model that learns to discount"
+            " them may therefore understate an impairment that its training speakers lacked."
+        )
+
+
 def in_brief(results: Results) -> str:
     if not (conditions := _conditions(results)):
         return ""

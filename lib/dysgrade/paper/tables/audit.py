@@ -69,6 +69,8 @@ def permutation_table(results: Results) -> Table:
 def paired_table(results: Results) -> Table:
     """Differences per speaker and per utterance never share a column."""
     paired = [each for each in comparisons(results) if each.number]
+    rivals = [(each.model, each.rival) for each in paired]
+    paired.sort(key=lambda each: rivals.index((each.model, each.rival)))
     levels = list(dict.fromkeys(each.level for each in paired))
     return Table(
         "paired",
@@ -111,11 +113,16 @@ def sex_table(results: Results) -> Table:
 
 
 def duplicate_table(results: Results) -> Table:
+    pairs = results.audit.get("duplicates", [])
+    names = dict.fromkeys(name for pair in pairs for name in pair[:2])
+    shown = {name: name if results.names_speakers else str(n) for n, name in enumerate(names, 1)}
     return Table(
         "duplicates",
-        "The same audio filed under two speakers.",
+        "The same audio filed under two speakers."
+        + " They are numbered here, and the run's audit.json names them."
+        * (not results.names_speakers),
         [Column("Speaker", "text"), Column("Other speaker", "text"), Column("Recordings")],
-        [[one, other, tally(times)] for one, other, times in results.audit.get("duplicates", [])],
+        [[shown[one], shown[other], tally(times)] for one, other, times in pairs],
     )
 
 
