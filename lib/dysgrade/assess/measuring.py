@@ -56,10 +56,11 @@ def assess_visit(
                 f"not count in the visit's measures, which are in '{language}'."
             )
         elif kept := [take for take in measured if not take.reason]:
-            speech, table = plan.kind.speech, table_of(kept)
-            measures.update(speech.speaker_measures(table, read).iloc[0])
+            measures.update(plan.kind.speech.speaker_measures(table_of(kept), read).iloc[0])
             if plan.model and not unfit_takes(plan.model, language, kept):
-                verdict, judged = judge(plan.model, plan.kind, speech.design(table, read), kept)
+                heard = [clips[take.recording.recording] for take in kept]
+                features, kept = plan.kind.design(plan.model, kept, heard, read)
+                verdict, judged = judge(plan.model, plan.kind, features, kept)
                 takes |= _by_id(judged)
     listed = _with_spectrograms([takes[name] for name in sorted(takes)], clips, most_spectrograms)
     verdict = verdict or Verdict(reason=unfit_takes(model, language, listed))

@@ -71,6 +71,7 @@ class Take:
     # From the model, where it grades take by take.
     distance: float = nan  # from the training speech, as a share of the limit
     score: float = nan
+    parts: int = 1  # a passage is graded as this many sentences
     spectrogram: Spectrogram | None = None  # where the report has room
 
     @property

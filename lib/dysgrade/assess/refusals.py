@@ -110,5 +110,5 @@ def _wider_interval(model: Model, takes: Sequence[Take]) -> Iterator[str]:
     usual, done = model.grader.usual_recordings, {take.recording.task for take in takes}
     if missing := [task for task in model.tasks if task not in done]:
         yield f"The interval is wider for lack of {named(missing)}."
-    if len(takes) < usual:
-        yield f"The interval is wider, with {len(takes)} of the usual {usual:.0f} recordings."
+    if (count := sum(take.parts for take in takes)) < usual:
+        yield f"The interval is wider, with {count} of the usual {usual:.0f} recordings."

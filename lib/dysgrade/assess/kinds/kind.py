@@ -10,7 +10,7 @@ import pandas as pd
 
 from dysgrade.assess.norms.conditions import CLIPPED_SHARE
 from dysgrade.assess.records import Take
-from dysgrade.audio.clip import SAMPLE_RATE, Row
+from dysgrade.audio.clip import SAMPLE_RATE, Clip, Row
 from dysgrade.features.copies import CONDITIONS
 from dysgrade.features.feature_set import Reader
 from dysgrade.features.speech import Speech
@@ -50,6 +50,12 @@ class Kind(ABC, Generic[S]):
     @abstractmethod
     def _describe(self, takes: Sequence[Take], read: Reader) -> list[Take]:
         """The takes, which have their spans, with all that only this kind can say of them."""
+
+    def design(
+        self, model: Model, takes: Sequence[Take], clips: Sequence[Clip], read: Reader
+    ) -> tuple[pd.DataFrame, list[Take]]:
+        """What the model reads of the inspected takes, and the takes with their `parts`."""
+        return self.speech.design(table_of(takes), read), list(takes)
 
     def refusal(self, model: Model, takes: Sequence[Take]) -> str:
         """Why the model cannot grade these takes of its own tasks, or ""."""

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from dysgrade.assess.kinds.kind import Kind, table_of
+from dysgrade.assess.kinds.passages import parts_of
 from dysgrade.assess.records import Take, Transcript
 from dysgrade.assess.words.hearing import Heard, heard_words
 from dysgrade.assess.words.placing import scored_words, word_tiers
-from dysgrade.audio.clip import Row
+from dysgrade.audio.clip import Clip, Row
 from dysgrade.features.feature_set import Reader
+from dysgrade.features.in_memory import Measurements
 from dysgrade.features.outcome import graded_takes
 from dysgrade.features.prompted.speech import PromptedSpeech
 from dysgrade.features.recognisers.prompts import spoken_form
@@ -45,6 +47,18 @@ class Prompts(Kind[PromptedSpeech]):
     def recognises(encoder: EncoderPass, language: str) -> bool:
         return encoder.language in (language, MANY_LANGUAGES)
 
+    def design(
+        self, model: Model, takes: Sequence[Take], clips: Sequence[Clip], read: Reader
+    ) -> tuple[pd.DataFrame, list[Take]]:
+        """A passage's row is the mean of its parts', and so is its score."""
+        features, graded = super().design(model, takes, clips, read)
+        for row, (take, clip) in enumerate(zip(takes, clips, strict=True)):
+            if parts := parts_of(take, clip, model.trained_on):
+                table = pd.DataFrame({"text": [part.text for part in parts]})
+                features.loc[row] = self.speech.design(table, Measurements(parts)).mean()
+                graded[row] = replace(take, parts=len(parts))
+        return features, graded
+
     def refusal(self, model: Model, takes: Sequence[Take]) -> str:
         if reason := super().refusal(model, takes):
             return reason
@@ -58,7 +72,8 @@ class Prompts(Kind[PromptedSpeech]):
 
     def graded_rows(self, model: Model, takes: Sequence[Take], scores: np.ndarray) -> np.ndarray:
         abandoned = np.array([take.outcome.abandoned for take in takes])
-        return graded_takes(_direction(model) * scores, abandoned)
+        rows = graded_takes(_direction(model) * scores, abandoned)
+        return rows.repeat([takes[row].parts for row in rows])
 
     def with_distances(self, takes: Sequence[Take], distances: np.ndarray) -> list[Take]:
         unlike = ("unlike the training speech",)
@@ -146,4 +161,4 @@ def _direction(model: Model) -> float:
 
 
 def _shortness(model: Model, takes: Sequence[Take]) -> np.ndarray:
-    return model.trained_on.median_speech_s / np.array([take.speech_s for take in takes])
+    return model.trained_on.median_speech_s / np.array([t.speech_s / t.parts for t in takes])

@@ -38,6 +38,7 @@ def exported_model(
     def ranges(among: pd.Series) -> Ranges:
         return ranges_of(shown[among].groupby(dataset.people).head(1))  # a person counts once
 
+    words = dataset.recordings.text[dataset.graded_rows].str.split().str.len()
     return Model(
         trained_on=Training(
             **study.model_dump(include={"title", "population", "citation"}),
@@ -45,6 +46,8 @@ def exported_model(
             speakers=dataset.people[dataset.graded.index].nunique(),
             recordings=len(graded),
             median_speech_s=data.speech.seconds(data.read)[dataset.graded_rows].median(),
+            median_words=words.median(),
+            most_words=words.max(),
         ),
         features=_settings(data),
         revisions={name: each.revision for name, each in data.speech.checkpoints.items()},

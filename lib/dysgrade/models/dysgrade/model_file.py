@@ -3,7 +3,16 @@
 import json
 from typing import Annotated, Self
 
-from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from dysgrade.errors import UserError, some
 from dysgrade.models.dysgrade.grader import Grader, groups_of
@@ -51,6 +60,9 @@ class Training(Section):
     speakers: PositiveInt
     recordings: PositiveInt
     median_speech_s: PositiveFloat  # in one recording
+    # In a prompt. Vowels have none, and format 1 does not say.
+    median_words: NonNegativeFloat = 0
+    most_words: NonNegativeInt = 0
 
 
 class Performance(Section):
