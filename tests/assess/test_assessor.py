@@ -20,6 +20,7 @@ from dysgrade import UserError
 from dysgrade.archive.files import read_csv
 from dysgrade.assess.report import assessment as content
 from dysgrade.assess.report import page as assessment_page
+from dysgrade.audio.clip import Clip
 from dysgrade.audio.sound import read_sound
 from dysgrade.cli import main
 from small_studies import fit_vowels, fit_words, save
@@ -255,6 +256,22 @@ def test_a_passage_is_aligned_whole_and_speech_beyond_its_prompt_is_flagged(word
     # In a language without a recogniser, since the random one babbles.
     found = arrays([passage, once], None, text=[text, "no"], language="de")
     assert ["far longer" in flags for flags in found.recordings["flags"]] == [False, True]
+
+
+def test_a_model_knows_the_length_of_its_prompts(words, vowels):
+    known = [dysgrade.load_model(fitted.model).trained_on for fitted in (words, vowels)]
+    assert [(each.median_words, each.most_words) for each in known] == [(1, 1), (0, 0)]
+
+
+def test_a_passage_gets_the_mean_score_of_its_parts(words, arrays, monkeypatch):
+    rows, model = own_rows(words), dysgrade.load_model(words.model)
+    waves, texts = list(map(audio, rows.path)), list(rows.text)
+    parts = list(map(Clip, waves, texts))
+    monkeypatch.setattr("dysgrade.assess.kinds.prompts.parts_of", lambda *_: parts)
+    joined = only(arrays(np.concatenate(waves), model, text=" ".join(texts)))
+    monkeypatch.undo()
+    apart = only(arrays(waves, model, text=texts))
+    assert (joined.score, joined.score_low) == pytest.approx((apart.score, apart.score_low))
 
 
 def test_a_second_corpus_is_compared_by_label_or_by_score(words, files, tmp_path):

@@ -239,7 +239,7 @@ def test_a_number_in_digits_fits_at_least_as_well_as_its_reading(tiny_whisper):
     [
         ("Born in nineteen eighty four", "Born in 1984"),
         ("Nineteen oh five was cold", "1905 was cold"),
-        ("Two thousand and twelve, or twenty twelve", "2012 or 2012"),
+        ("Twenty twelve, or nineteen ten", "2012 or 1910"),
         ("She is ninety-three now", "She is 93 now"),
         ("A hundred and twenty cats", "120 cats"),
     ],
