@@ -1,10 +1,11 @@
 # Works with GNU make 3.81. Make tracks only .venv; the command decides what is up to date.
 # Each is tried, since pyenv has names that do not run and Debian has Pythons that make no venv.
-PYTHONS = python3.11 python3.12 python3.13 python3 python python3.14
-PYTHON ?= $(shell for name in $(PYTHONS); do \
-	$$name -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
-	&& echo $$name && break; done)
-NO_PYTHON = Found no Python 3.11 or later with venv. Install one, or give its path as PYTHON=
+VERSION := $(shell read version < .python-version; echo $$version)
+PYTHON ?= $(shell for name in python$(VERSION) python3 python; do \
+	$$name -c 'import ensurepip, sys; sys.exit(not sys.version.startswith("$(VERSION)."))' \
+	2>/dev/null && echo $$name && break; done)
+NO_PYTHON = Found no Python $(VERSION) with venv. Install it, or give its path as PYTHON=
+OLD_PYTHON = .venv has a Python older than $(VERSION). Delete .venv, and run make again
 DYSGRADE = .venv/bin/dysgrade
 READY = .venv/.ready
 
@@ -80,6 +81,7 @@ help: ## list the targets
 	@echo '  Variables: STUDY DATA NAME RUNS SET OUT REFREEZE=1 WORKERS SCHEDULER DEVICE PYTHON TORCH'
 
 $(READY): requirements.lock pyproject.toml
+	$(if $(wildcard .venv/lib/python3.1[0-3]),$(error $(OLD_PYTHON)))
 	$(if $(wildcard .venv/bin/pip),,$(or $(PYTHON),$(error $(NO_PYTHON))) -m venv .venv)
 ifneq ($(CPU_TORCH),)
 	grep -vE '^(cuda-|nvidia-|triton=)' requirements.lock > $(CPU_LOCK)

@@ -21,7 +21,7 @@ def main(out: Path, force: bool = False, chosen: Sequence[str] | None = None) ->
     return update_papers(out, score, typeset, force, chosen)
 
 
-def score(folder: Path, frozen: Path) -> "Results":
+def score(folder: Path, frozen: Path) -> Results:
     from dysgrade.paper.results import load_results
 
     results = load_results(folder, frozen)
@@ -29,7 +29,7 @@ def score(folder: Path, frozen: Path) -> "Results":
     return results
 
 
-def typeset(folder: Path, runs: Sequence["Results"]) -> None:
+def typeset(folder: Path, runs: Sequence[Results]) -> None:
     from dysgrade.paper.typesetting import write_paper
 
     write_paper(folder, runs)

@@ -82,12 +82,18 @@ def test_no_process_outlives_a_killed_command(tmp_path, script):
     assert children and not left
 
 
+def test_a_command_that_loaded_pytorch_ends_in_silence(tmp_path):
+    program = "import torch._dynamo, dysgrade.cli as c; raise SystemExit(c.main(['clean']))"
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 def planned_by_make(folder, *arguments, pythons):
     """`pythons` gives each name on the PATH its exit status when asked if it will do."""
     for name, status in pythons.items():
         (folder / name).write_text(f"#!/bin/sh\nexit {status}\n")
         (folder / name).chmod(0o755)
-    for name in ("Makefile", "requirements.lock", "pyproject.toml"):
+    for name in ("Makefile", "requirements.lock", "pyproject.toml", ".python-version"):
         shutil.copy(ROOT / name, folder)
     command = [shutil.which("make"), "--dry-run", *arguments]
     done = subprocess.run(
@@ -99,14 +105,20 @@ def planned_by_make(folder, *arguments, pythons):
 @pytest.mark.parametrize(
     ("pythons", "expected"),
     [
-        ({"python3.12": 0}, "python3.12 -m venv"),
-        ({"python3.11": 127, "python3.13": 0, "python3": 1}, "python3.13 -m venv"),
+        ({"python3.14": 0, "python3": 0}, "python3.14 -m venv"),
+        ({"python3.14": 127, "python3": 1, "python": 0}, "python -m venv"),
         ({"python3": 0}, "python3 -m venv"),
-        ({"python3": 1}, "no Python 3.11 or later"),
+        ({"python3": 1}, "no Python 3.14"),
     ],
 )
-def test_make_takes_any_supported_python(tmp_path, pythons, expected):
+def test_make_finds_its_python_under_any_name(tmp_path, pythons, expected):
     assert expected in planned_by_make(tmp_path, "setup", pythons=pythons)
+
+
+def test_make_installs_nothing_into_the_environment_of_an_older_python(tmp_path):
+    (tmp_path / ".venv/lib/python3.11").mkdir(parents=True)
+    planned = planned_by_make(tmp_path, "setup", pythons={"python3.14": 0})
+    assert "Delete .venv" in planned and "pip" not in planned
 
 
 def test_make_passes_on_the_device_and_cleans(tmp_path):

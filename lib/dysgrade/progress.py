@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from time import monotonic
-from typing import TypeVar
 
-T = TypeVar("T")
 BAR_AFTER_S = 1
 LINE_EVERY_S = 20
 
 
-def progress(items: Iterable[T], title: str, total: int, unit: str) -> Iterator[T]:
+def progress[T](items: Iterable[T], title: str, total: int, unit: str) -> Iterator[T]:
     """The items, counted as each is finished with. `unit` is a plural, such as "speakers"."""
     with meter(title, total, unit) as reach:
         for done, item in enumerate(items, 1):

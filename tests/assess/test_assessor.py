@@ -266,7 +266,7 @@ def test_a_model_knows_the_length_of_its_prompts(words, vowels):
 def test_a_passage_gets_the_mean_score_of_its_parts(words, arrays, monkeypatch):
     rows, model = own_rows(words), dysgrade.load_model(words.model)
     waves, texts = list(map(audio, rows.path)), list(rows.text)
-    parts = list(map(Clip, waves, texts))
+    parts = list(map(Clip, waves, texts, strict=True))
     monkeypatch.setattr("dysgrade.assess.kinds.prompts.parts_of", lambda *_: parts)
     joined = only(arrays(np.concatenate(waves), model, text=" ".join(texts)))
     monkeypatch.undo()

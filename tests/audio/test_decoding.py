@@ -1,4 +1,5 @@
 import hashlib
+import io
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -69,9 +70,7 @@ def test_lossy_audio_is_read_whole_under_any_name(file, form):
 
 def test_an_mp3_that_states_no_length_is_not_cut_to_an_estimate(file):
     loud_then_silent = np.r_[np.random.default_rng(0).normal(0, 0.1, RATE), VOICE, np.zeros(RATE)]
-    content = by_ffmpeg(
-        loud_then_silent, "mp3", "libmp3lame", {"write_xing": "0"}, flags="+qscale", q="4"
-    )
+    content = by_ffmpeg(loud_then_silent, "mp3", "libmp3lame", {"write_xing": "0"}, flags="+qscale")
     path = file(content, "streamed.mp3")
     assert soundfile.info(path).duration < 4.5
     assert len(read_sound(path).samples) / RATE == pytest.approx(5, abs=0.1)
@@ -166,3 +165,16 @@ def test_a_long_visit_is_read_in_bounded_memory(tmp_path, monkeypatch):
     assert peak < 1.5 * visit.samples.nbytes  # the decoded file is six times that
     expected = soxr.resample(soundfile.read(path, dtype="float32")[0][:, 0], 48_000, RATE)
     np.testing.assert_allclose(visit.samples, expected, atol=1e-6)
+
+
+def test_a_title_that_is_not_utf_8_is_no_obstacle(tmp_path):
+    content = io.BytesIO()
+    with av.open(content, "w", "ipod") as output:
+        output.metadata["title"] = "Muller"
+        track = output.add_stream("alac", RATE, layout="mono")
+        frame = av.AudioFrame.from_ndarray(np.float32([VOICE]), "flt", "mono")
+        frame.rate, frame.pts = RATE, 0
+        output.mux([*track.encode(frame), *track.encode(None)])
+    before, found, after = content.getvalue().partition(b"Muller")
+    (path := tmp_path / "visit.m4a").write_bytes(before + "Müller".encode("latin-1") + after)
+    assert found and np.array_equal(read_sound(path).resampled(), VOICE)

@@ -74,9 +74,11 @@ def with_openvino(checkpoint):
     import openvino
 
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
-        model = openvino.convert_model(
-            Recogniser(checkpoint).eval(), example_input=torch.randn(1, 16_000), input=[1, -1]
+        any_length = [{1: torch.export.Dim.DYNAMIC}]
+        program = torch.export.export(
+            Recogniser(checkpoint).eval(), (torch.randn(1, 16_000),), dynamic_shapes=any_length
         )
+        model = openvino.convert_model(program, input=[1, -1])
     settings = {"INFERENCE_PRECISION_HINT": "f32", "NUM_STREAMS": Workers().local_count()}
     queue = openvino.AsyncInferQueue(openvino.compile_model(model, "CPU", settings))
 

@@ -21,7 +21,7 @@ def words(data, checkpoint):
     table, plain = word_table(data, WORD_SPEAKERS), PlainRecipe(checkpoint)
     sample = table[::11]
     return Case(
-        lambda: list(map(plain, sample.path, sample.text)),
+        lambda: list(map(plain, sample.path, sample.text, strict=True)),
         lambda: feature_stages(
             table,
             load_study("words", [BASE_ALONE, "degraded={copies_per_speaker=0, stress_speakers=0}"]),

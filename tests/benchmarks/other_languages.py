@@ -37,7 +37,9 @@ def measure(data, language):
     waves = [load(data / "languages" / path) for path in sentences.path]
     for severity in SEVERITIES:
         rng = generator(language, "impaired")
-        clips = list(map(Clip, (impair(wave, severity, rng) for wave in waves), sentences.text))
+        clips = list(
+            map(Clip, (impair(wave, severity, rng) for wave in waves), sentences.text, strict=True)
+        )
         read = Measurements(clips)
         (scores,) = speech.recogniser_scores(read).values()
         row = {"language": language, "severity": severity, "prompt_fit": scores.prompt_fit.mean()}

@@ -22,7 +22,7 @@ class PlainRecipe:
 
         torch.set_num_threads(threads)
         self.timestamps = silero_vad.get_speech_timestamps
-        self.detector = silero_vad.load_silero_vad()
+        self.detector = silero_vad.load_silero_vad(onnx=True)
         self.model = transformers.Wav2Vec2ForCTC.from_pretrained(checkpoint).eval()
         self.vocabulary = transformers.Wav2Vec2CTCTokenizer(checkpoint / "vocab.json").get_vocab()
         self.mfcc = torchaudio.transforms.MFCC(

@@ -122,6 +122,7 @@ def test_no_figure_names_a_users_patient(out):
 
 def test_no_file_of_a_users_paper_names_a_patient(tmp_path):
     write_full_run(tmp_path, "clinic", "Quixley", notes=["Speakers without a label: Quixley."])
+    (tmp_path / "results/clinic/front_end.json").unlink()  # only generated speech gets one
     build(tmp_path)
     files = list(tmp_path.glob("paper/private/**/*.*"))
     texts = {

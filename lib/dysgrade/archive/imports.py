@@ -78,7 +78,7 @@ class Sources:
                 if module.has(first):
                     yield f"{module.name}.{written}"
 
-    def _split(self, name: str) -> "tuple[_Module | None, list[str]]":
+    def _split(self, name: str) -> tuple[_Module | None, list[str]]:
         """The module that a dotted name lies in, and the rest of the name."""
         parts = name.split(".")
         if parts[0] == self._package:
@@ -87,7 +87,7 @@ class Sources:
                     return module, parts[length:]
         return None, []
 
-    def _module(self, name: str) -> "_Module | None":
+    def _module(self, name: str) -> _Module | None:
         if name not in self._modules:
             root = max(
                 (each for each in self._folders if f"{name}.".startswith(f"{each}.")), key=len
@@ -183,6 +183,8 @@ def _dotted(node: object) -> str:
 def _defined_by(statement: ast.stmt) -> list[str]:
     if isinstance(statement, Definitions):
         return [statement.name]
+    if isinstance(statement, ast.TypeAlias):
+        return [statement.name.id]
     bound = [
         node.id
         for node in ast.walk(statement)

@@ -56,5 +56,4 @@ def _key_of_definition(name: str) -> str:
 
 @cache
 def _distributions() -> dict[str, list[str]]:
-    # Python 3.11 overlooks a distribution that has only a compiled module.
-    return {**metadata.packages_distributions(), "parselmouth": ["praat-parselmouth"]}
+    return dict(metadata.packages_distributions())

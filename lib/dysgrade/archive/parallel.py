@@ -9,13 +9,12 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from dysgrade.archive.provenance import installation_digest
 from dysgrade.errors import UserError
 from dysgrade.progress import progress
 
-T = TypeVar("T")
 CONNECTING_S = 10
 WATCHING_S = 0.5
 RESUMES = "The same command resumes the work."
@@ -33,7 +32,7 @@ class Workers:
         return self.count or allocated or cpu_count(only_physical_cores=True)
 
 
-def run_jobs(
+def run_jobs[T](
     function: Callable[..., T],
     jobs: Sequence[tuple[Any, ...]],
     workers: Workers,
@@ -69,11 +68,11 @@ def end_with(command: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _numbered(index: int, function: Callable[..., T], job: tuple[Any, ...]) -> tuple[int, T]:
+def _numbered[T](index: int, function: Callable[..., T], job: tuple[Any, ...]) -> tuple[int, T]:
     return index, function(*job)
 
 
-def _locally(
+def _locally[T](
     function: Callable[..., T], jobs: Sequence[tuple[Any, ...]], count: int, threads: bool
 ) -> Iterator[tuple[int, T]]:
     from joblib import Parallel, delayed, parallel_config
@@ -99,7 +98,7 @@ def _locally(
         ) from None
 
 
-def _in_dask_worker(index: int, work: Callable[[], T], code: str) -> tuple[int, T]:
+def _in_dask_worker[T](index: int, work: Callable[[], T], code: str) -> tuple[int, T]:
     from threadpoolctl import threadpool_limits
 
     if code != installation_digest():  # its values would be stored under the keys of the new code
@@ -111,7 +110,7 @@ def _in_dask_worker(index: int, work: Callable[[], T], code: str) -> tuple[int, 
     return index, work()
 
 
-def _on_dask(
+def _on_dask[T](
     function: Callable[..., T], jobs: Sequence[tuple[Any, ...]], address: str
 ) -> Iterator[tuple[int, T]]:
     try:
@@ -120,7 +119,7 @@ def _on_dask(
         raise UserError("--scheduler needs Dask: pip install '.[cluster]'") from None
     try:
         client = Client(address, timeout=CONNECTING_S, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise UserError(f"No Dask scheduler answers at {address}.") from None
     with client:
         code = installation_digest()

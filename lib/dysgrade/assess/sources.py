@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from dysgrade.corpora.user.new_speakers import Each, loose_recordings
 from dysgrade.errors import UserError
 
 Location = str | Path
-Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame
+type Source = Location | Sequence[Location] | pd.DataFrame
 Decoder = Callable[[Recording], Sound]
 
 

@@ -20,7 +20,7 @@ class Clip:
     known: Mapping[str, Row] = field(default_factory=dict)  # the measure's inputs, by name
     bit_rate: int | None = None  # bits a second, if the recording was compressed with loss
 
-    def part(self, start: int, end: int) -> "Clip":
+    def part(self, start: int, end: int) -> Clip:
         """These samples as a recording of their own, of which nothing is known yet."""
         return replace(self, audio=self.audio[start:end], known={})
 

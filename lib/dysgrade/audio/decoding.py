@@ -50,7 +50,7 @@ class Source:
     codec: str
     bit_rate: int | None
     stated_s: float  # what the header promises, or 0
-    store: "Path | _Spool"
+    store: Path | _Spool
 
     def read(self, first: int, last: int) -> np.ndarray:
         """The samples as float32, shaped (frames, channels)."""
@@ -196,7 +196,7 @@ def _ffmpeg(path: Path, **options: str) -> Iterator[tuple[Any, Any]]:
     try:
         with (
             os.fdopen(_descriptor(path), "rb") as file,
-            av.open(file, "r", options=options, metadata_errors="replace") as container,
+            av.open(file, "r", options=options) as container,
         ):
             if not container.streams.audio or container.streams.audio[0].codec_context is None:
                 raise UnusableAudio("unreadable: no audio track in a known format")
@@ -243,7 +243,7 @@ def _stated_seconds(path: Path, container: Any, stream: Any) -> float:
     """0 for a bare stream, whose duration FFmpeg estimates from its first packets."""
     name = container.format.name.partition(",")[0]
     if name == "nsp":
-        return int.from_bytes(head_of(path)[NSP_FRAMES], "little") / stream.rate
+        return int.from_bytes(head_of(path)[NSP_FRAMES], "little") / stream.codec_context.rate
     counts_frames = name == "mp3" and re.search(rb"Xing|Info|VBRI", head_of(path)[:64])
     if stream.duration and (counts_frames or name in ("mov", "flac")):
         return float(stream.duration * stream.time_base)

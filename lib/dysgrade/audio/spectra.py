@@ -74,7 +74,7 @@ def mel_power(audio: np.ndarray) -> np.ndarray:
     return np.concatenate([*map(_TRACKS.band_power, _TRACKS.spectra_in_blocks(audio))])
 
 
-def decibels(power: np.ndarray) -> np.ndarray:
+def decibels(power: np.ndarray | float) -> np.ndarray:
     return 10 * np.log10(np.maximum(power, 1e-10))
 
 

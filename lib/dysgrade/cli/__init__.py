@@ -26,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     # Importing PyTorch makes very many lasting objects, which the collector would keep scanning.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(_leave_memory_to_the_system)
     try:
         with _insistent_ctrl_c():
             COMMANDS[options.command].main(options)
@@ -42,6 +42,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("\ndysgrade: stopped. The same command resumes the work.", file=sys.stderr)
         return 130
     return 0
+
+
+def _leave_memory_to_the_system() -> None:
+    """Freeing PyTorch's objects takes a second, but Triton lists those that are left as leaks."""
+    gc.freeze()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 @contextmanager

@@ -49,7 +49,7 @@ def main(options: Namespace) -> None:
     print(*summary(found), f"Report: {options.out / 'report.html'}", sep="\n")
 
 
-def _assess_visits(assessor: "Assessor", options: Namespace) -> "Assessment":
+def _assess_visits(assessor: Assessor, options: Namespace) -> Assessment:
     from dysgrade.assess.splitting.visit_notes import with_notes_of
 
     if options.text or options.task:

@@ -54,7 +54,7 @@ def main(options: Namespace) -> None:
                 print(f"A run of '{study.name}' would stop: {rehearsal.refusal}")
 
 
-def _describe(rehearsal: "Rehearsal") -> Iterator[str]:
+def _describe(rehearsal: Rehearsal) -> Iterator[str]:
     from pandas import DataFrame
 
     from dysgrade.corpora.dataset import group_of, people_of

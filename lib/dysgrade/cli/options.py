@@ -54,7 +54,7 @@ def add_device_option(parser: ArgumentParser) -> None:
     )
 
 
-def requests(options: Namespace, needs_labels: bool) -> "list[Request]":
+def requests(options: Namespace, needs_labels: bool) -> list[Request]:
     """One request for each study that the options name."""
     from dysgrade.archive.parallel import Workers
     from dysgrade.pipeline.run import Request
@@ -66,7 +66,7 @@ def requests(options: Namespace, needs_labels: bool) -> "list[Request]":
     return [Request(s, *where, bool(refreeze), workers, needs_labels) for s in studies(options)]
 
 
-def studies(options: Namespace) -> "list[Study]":
+def studies(options: Namespace) -> list[Study]:
     """The named study, or else the demos and every built-in one whose corpus is at hand."""
     from dysgrade.corpora import layouts
     from dysgrade.studies.loading import built_in_studies, load_study

@@ -32,7 +32,7 @@ def main(options: Namespace) -> None:
     print(*found.notes(), f"Manifest: {found.manifest}", correcting(found), sep="\n")
 
 
-def split(options: Namespace, model: "Model | None" = None) -> "Split":
+def split(options: Namespace, model: Model | None = None) -> Split:
     """The split that the options ask for, which holds at least one item."""
     from dysgrade.assess.splitting.visits import split_visits
 
@@ -47,7 +47,7 @@ def split(options: Namespace, model: "Model | None" = None) -> "Split":
     return found
 
 
-def correcting(found: "Split") -> str:
+def correcting(found: Split) -> str:
     grid = (
         found.files[0].grid if len(found.files) == 1 else f"a TextGrid in {found.manifest.parent}"
     )

@@ -159,7 +159,7 @@ def partial_correlation(
         return float(_cosines(residuals[1:], residuals[:1]).mean())
 
     person_of = np.arange(len(target)) if person_of is None else person_of
-    resamples = resample_weights(person_of.max() + 1, seed)[:, person_of]
+    resamples = resample_weights(int(person_of.max()) + 1, seed)[:, person_of]
     low, high = np.quantile([weighted(weights) for weights in resamples], TAILS)
     return {"partial_pearson": weighted(np.ones(len(target))), "low": low, "high": high}
 

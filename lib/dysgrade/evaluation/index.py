@@ -75,7 +75,7 @@ def read_index(folder: Path) -> dict[str, Entry]:
     for path in sorted(folder.glob("index/[!.]*.json")):
         try:
             entries += map(_entry, read_json(path))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise _damaged(path) from None
     # Version 0.1 wrote no index, and its tables may lie beside newer ones.
     names = {path.stem for path in folder.glob("predictions/[!.]*.csv")}

@@ -52,14 +52,14 @@ class Cohort:
         own = pd.MultiIndex.from_frame(pd.DataFrame(self.names))
         return own.get_indexer(pd.MultiIndex.from_frame(table[list(self.names)]))
 
-    def relabelled(self, order: np.ndarray) -> "Cohort":
+    def relabelled(self, order: np.ndarray) -> Cohort:
         """Each speaker takes the labels of the speaker that `order` names."""
         scores = self.scores[order]
         return replace(
             self, truth=self.truth[order], scores=scores, recording_scores=scores[self.speaker_of]
         )
 
-    def shuffled(self, partition: Partition, seed: int) -> "Cohort":
+    def shuffled(self, partition: Partition, seed: int) -> Cohort:
         """The cohort with labels that nothing should predict better than chance."""
         return self.relabelled(permutations(partition, 1, seed)[0])
 

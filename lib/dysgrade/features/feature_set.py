@@ -17,7 +17,7 @@ class FeatureSet:
     function: str  # named, not imported, so that a finished run loads no heavy library
     settings: Mapping[str, Any] = field(default_factory=dict)
     unkeyed: Mapping[str, Any] = field(default_factory=dict)  # arguments that change no value
-    inputs: tuple["FeatureSet", ...] = ()
+    inputs: tuple[FeatureSet, ...] = ()
     input_columns: tuple[str, ...] | None = None  # all of them, unless named
     reads_audio: bool = True
     reads_text: bool = False

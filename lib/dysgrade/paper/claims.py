@@ -46,7 +46,7 @@ class Comparison:
     def verdict(self) -> Verdict:
         return verdict_of(self.number)
 
-    def reversed(self) -> "Comparison":
+    def reversed(self) -> Comparison:
         value, low, high = (
             None if each is None else -each
             for each in (self.number.value, *(self.number.interval or (None, None)))

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 from dysgrade.archive.safekeeping.gitignore import ignore_in_git
 from dysgrade.archive.safekeeping.usage import gate
@@ -13,11 +12,10 @@ from dysgrade.evaluation.index import prediction_files
 from dysgrade.paper import stamp
 from dysgrade.studies.loading import PUBLIC_RUNS
 
-Run = TypeVar("Run")
 PUBLIC, PRIVATE = Path("paper"), Path("paper", "private")
 
 
-def update_papers(
+def update_papers[Run](
     out: Path,
     score: Callable[[Path, Path], Run],
     typeset: Callable[[Path, Sequence[Run]], None],
@@ -44,7 +42,7 @@ def update_papers(
         key = partial(stamp.inputs_key, results, frozen, *code)
         if force or not stamp.is_current(folder, key()) or stamp.chosen_runs(folder) != choice:
             with gate(out / "stores"), TemporaryDirectory() as draft:
-                runs = list(map(score, results, frozen))
+                runs = list(map(score, results, frozen, strict=True))
                 built_from = key()
                 typeset(Path(draft), runs)
                 if private:

@@ -37,7 +37,7 @@ def shown_provenance(results: Path) -> dict[str, Any]:
     """The code and the checkpoints that gave a run's results, as far as stage 8 recorded them."""
     try:
         recorded = read_json(results / "provenance.json")
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         recorded = {}
     shown = {name: recorded.get(name) for name in ("commit", "dirty", "hub_revisions")}
     return shown | {"version": recorded.get("versions", {}).get("dysgrade")}
@@ -48,7 +48,7 @@ def audit_is_outdated(results: Path) -> bool:
     try:
         recorded = read_json(results / "provenance.json")
         audited = {"": recorded["audited_predictions"], "network": recorded.get("audited_network")}
-    except (FileNotFoundError, ValueError, KeyError):
+    except FileNotFoundError, ValueError, KeyError:
         return False
     return any(was and was != predictions_digest(results / own) for own, was in audited.items())
 
@@ -144,5 +144,5 @@ def _read(folder: Path) -> dict[str, Any]:
         stamp = read_json(folder / STAMP)
         files, chosen = dict(stamp["files"]), list(stamp.get("chosen", ()))
         return {"key": stamp["key"], "files": files, "chosen": chosen}
-    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+    except FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError:
         return {"key": None, "files": {}, "chosen": []}

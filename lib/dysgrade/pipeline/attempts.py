@@ -139,7 +139,7 @@ def find_attempts(run: Run) -> Products:
     if abandoned.any():
         _stand_in(run, table, abandoned)
     listed = recordings[["recording", "speaker"]].assign(
-        outcome=list(map(_outcome_word, outcomes, table.reason)),
+        outcome=list(map(_outcome_word, outcomes, table.reason, strict=True)),
         cut=["; ".join(map(str, outcome.cuts)) for outcome in outcomes],
         measured_as=recordings.recording[table.measured_as].to_numpy(),
         reason=table.reason,

@@ -63,7 +63,7 @@ def _stored_run(out: Path, name: str) -> Run:
     try:
         record = read_json(out / "stores" / "runs" / name / usage.STUDY)
         study = Study.model_validate(record["study"])
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         raise UserError(
             f"{out / 'stores'} holds no features of '{name}' from this version. Run its study, "
             f"at least up to stage {STAGE}."

@@ -136,9 +136,8 @@ def _write_shard(
             header["device"] = device_name()
         clips = _clips(feature_set, recordings, known)
         if degrade and feature_set.reads_audio:
-            clips = map(
-                degrade, clips, *([r[n] for r in recordings] for n in ("condition", "digest"))
-            )
+            conditions, digests = ([r[n] for r in recordings] for n in ("condition", "digest"))
+            clips = map(degrade, clips, conditions, digests, strict=True)
         write_store(path, feature_set.measure(clips), header)
 
 

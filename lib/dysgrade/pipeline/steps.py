@@ -32,7 +32,7 @@ class Step:
         work: Callable[..., Products],
         *code: Any,
         reads: Sequence[FeatureSet] = (),
-        after: Sequence["Step"] = (),
+        after: Sequence[Step] = (),
         settings: Any = None,
     ) -> None:
         """Save `work(run, *code)`, unless it was saved from the same code and inputs.
@@ -74,7 +74,7 @@ class Step:
         return read_store(self.store, columns) if self.header["rows"] else []
 
     def _inputs(
-        self, code: Sequence[Code], sets: Any, after: Sequence["Step"], settings: str
+        self, code: Sequence[Code], sets: Any, after: Sequence[Step], settings: str
     ) -> dict[str, Any]:
         return {
             "code": {name_of(each): code_key(each) for each in code},

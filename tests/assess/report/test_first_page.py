@@ -33,7 +33,7 @@ def first_page(found):
 
 def test_the_page_and_the_terminal_tell_what_changed_since_when():
     takes = [[*sentences(RATES * by), task("a", cpps_wide=16)] for by in (1, 0.99, 0.6)]
-    found = assessed(*map(visit, DAYS, takes))
+    found = assessed(*map(visit, DAYS, takes, strict=False))
     for text in (first_page(found), " ".join(summary(found))):
         assert "Since 20 Apr 2026, speaking rate fell from 148 to 90.0 words/min" in text
         assert "Since the first visit (12 Jan 2026), speaking rate fell from 150" in text

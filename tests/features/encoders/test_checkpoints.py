@@ -52,6 +52,13 @@ def test_a_file_that_the_cache_lacks_is_fetched_or_named(snapshot, copy, monkeyp
     assert revision_of(snapshot) == revision_of(copy)
 
 
+@pytest.mark.parametrize("name", ["HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"])
+def test_a_timeout_that_means_never_is_one_that_a_socket_can_take(snapshot, monkeypatch, name):
+    monkeypatch.setattr(huggingface_hub.constants, name, 10**12)
+    locate(NAME)
+    assert 3600 < getattr(huggingface_hub.constants, name) < 2**31 / 1000
+
+
 def test_a_missing_part_of_the_weights_is_named(snapshot):
     (snapshot / "model.safetensors").rename(snapshot / "model-00001-of-00002.safetensors")
     with pytest.raises(UserError, match="lacks model-00002-of-00002"):

@@ -27,9 +27,9 @@ def listed_files(results: Path) -> dict[str, str]:
     """The digests by name. A run of an older version has none."""
     try:
         return dict(read_json(results / CHECKSUMS))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return {}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise UserError(f"{results / CHECKSUMS} is damaged. Restore it, or run stage 8.") from None
 
 

@@ -120,7 +120,7 @@ def _models_files(folder: Path) -> Iterator[Path]:
 def _json_in(path: Path) -> object:
     try:
         return read_json(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

@@ -37,7 +37,7 @@ def read_uses(run_stores: Path) -> Uses | None:
     """What a run uses, or None if it has left no readable record."""
     try:
         return Uses(**read_json(run_stores / USES))
-    except (FileNotFoundError, ValueError, TypeError):
+    except FileNotFoundError, ValueError, TypeError:
         return None
 
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,9 @@ from dysgrade.features.speech import Speech
 from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.studies.settings import EncoderPass
 
-S = TypeVar("S", bound=Speech)
-
 
 @dataclass(frozen=True)
-class Kind(ABC, Generic[S]):
+class Kind[S: Speech](ABC):
     """The defaults suit a kind whose design has one row for all of a speaker's takes."""
 
     speech_type: ClassVar[type[Speech]]
@@ -41,7 +39,9 @@ class Kind(ABC, Generic[S]):
 
     def inspect(self, takes: Sequence[Take], read: Reader) -> list[Take]:
         """The takes with their speech spans, measures, tiers and flags."""
-        located = map(_with_span, takes, read(self.speech.spans, None), read(CONDITIONS, None))
+        located = map(
+            _with_span, takes, read(self.speech.spans, None), read(CONDITIONS, None), strict=True
+        )
         return [
             replace(take, flags=(*take.flags, "clipped")) if take.clipped > CLIPPED_SHARE else take
             for take in self._describe(list(located), read)

@@ -106,8 +106,10 @@ class Prompts(Kind[PromptedSpeech]):
         table = self.speech.recording_measures(table_of(takes), read)
         measures = [dict(zip(table.columns, values, strict=True)) for values in table.to_numpy()]
         texts, tried = [t.recording.text for t in takes], [t.outcome.attempted for t in takes]
-        takes = list(map(self._with_words, takes, heard_words(self.speech, texts, tried, read)))
-        return list(map(self._with_transcript, takes, measures, self._recognised(len(takes), read)))
+        words = heard_words(self.speech, texts, tried, read)
+        takes = list(map(self._with_words, takes, words, strict=True))
+        recognised = self._recognised(len(takes), read)
+        return list(map(self._with_transcript, takes, measures, recognised, strict=True))
 
     def _recognised(self, count: int, read: Reader) -> list[Row]:
         """The rows of the first recogniser that gave any scores. Letters go before words."""

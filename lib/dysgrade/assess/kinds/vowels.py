@@ -32,7 +32,8 @@ class Vowels(Kind[VoiceTasks]):
 
     def _describe(self, takes: Sequence[Take], read: Reader) -> list[Take]:
         contents = map(TakeContents.from_row, read(self.speech.spans, None))
-        return list(map(_with_voice, takes, contents, read(self.speech.acoustics("voice"), None)))
+        voices = read(self.speech.acoustics("voice"), None)
+        return list(map(_with_voice, takes, contents, voices, strict=True))
 
 
 def _with_voice(take: Take, contents: TakeContents, voice: Row) -> Take:

@@ -62,7 +62,7 @@ class Row:
 class _Request:
     items: Sequence[Item]
     language: str
-    model: "Model | None"
+    model: Model | None
     checkpoint: Location | None
 
 
@@ -74,7 +74,7 @@ def split_visits(
     start: float | None = None,
     end: float | None = None,
     language: str | None = None,
-    model: "Model | None" = None,
+    model: Model | None = None,
     checkpoint: Location | None = None,
     device: str | None = None,
 ) -> Split:
@@ -227,7 +227,8 @@ def _manifest(rows: Sequence[Row], files: dict[int, SplitFile], out: Path) -> pd
                 for m in files[index].found
             ]
         )
-    return pd.DataFrame(records, columns=list(dict.fromkeys([*COLUMNS, *rows[0].cells]))).fillna("")
+    columns = list(dict.fromkeys([*COLUMNS, *rows[0].cells]))
+    return pd.DataFrame(records, columns=columns, dtype=object).fillna("")
 
 
 def _from(folder: Path, path: Path) -> str:

@@ -45,7 +45,7 @@ def spoken_ranges(words: Sequence[str], reading: Sequence[str], language: str) -
         elif edit.tag != "delete":
             owners[said] = source[first : edit.src_end]
     edges = np.searchsorted(owners, np.arange(len(words) + 1)).tolist()
-    ranges = list(map(range, edges, edges[1:]))
+    ranges = list(map(range, edges[:-1], edges[1:], strict=True))
     # Words that changed places, as in "$5 million", share what was said.
     return [
         range(max(own.start - 1, 0), max(own.start, 1)) if expects and not own else own

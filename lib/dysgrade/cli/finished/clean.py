@@ -41,7 +41,7 @@ def main(options: Namespace) -> None:
         )
 
 
-def _listed(found: "Cleaning", out: Path) -> Iterator[str]:
+def _listed(found: Cleaning, out: Path) -> Iterator[str]:
     for kind, paths in found.unused.items():
         yield f"  {kind}, {found.sizes[kind] / 1e6:.1f} MB"
         for folder, count in Counter(path.parent for path in paths).items():

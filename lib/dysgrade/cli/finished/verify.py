@@ -47,7 +47,7 @@ def main(options: Namespace) -> None:
     print(report)
 
 
-def verify_run(request: "Request", network: bool) -> "Verdict":
+def verify_run(request: Request, network: bool) -> Verdict:
     """Check a run's results, recompute them from its recordings, and compare."""
     from dysgrade.archive.guard import FrozenOtherwise
     from dysgrade.pipeline.verifying.verdict import Verdict, judge
@@ -66,7 +66,7 @@ def verify_run(request: "Request", network: bool) -> "Verdict":
     return replace(verdict, notes=[*verdict.notes, *notes])
 
 
-def _check(out: Path, name: str) -> "Verdict":
+def _check(out: Path, name: str) -> Verdict:
     from dysgrade.pipeline.finished import frozen_run
     from dysgrade.pipeline.verifying.derived import inconsistencies
     from dysgrade.pipeline.verifying.verdict import Verdict
@@ -89,7 +89,7 @@ def _run_names(options: Namespace) -> list[str]:
     return [options.name] if options.name else found
 
 
-def _recompute(request: "Request", scratch: Path, network: bool, kept: Path | None) -> Path:
+def _recompute(request: Request, scratch: Path, network: bool, kept: Path | None) -> Path:
     """The results of stages 1 to 8, from no store. The audit reads a `kept` network's."""
     from dysgrade.cli.running import run_study
     from dysgrade.corpora.layouts import is_generated

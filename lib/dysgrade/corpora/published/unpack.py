@@ -81,7 +81,7 @@ def _fill(target: Path, archives: Sequence[Path], markers: list[Path], wanted: W
         raise
 
 
-def _members(archive: Path, wanted: Wanted) -> Generator[tuple[PurePosixPath, bytes], None, None]:
+def _members(archive: Path, wanted: Wanted) -> Generator[tuple[PurePosixPath, bytes]]:
     try:
         with (
             archive.open("rb") as file,

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
 
 import pandas as pd
 
@@ -10,8 +9,6 @@ from dysgrade.corpora.folders import casefolded
 from dysgrade.corpora.sheets.tables import NUMBER, is_missing, number, numbers
 from dysgrade.errors import UserError, some
 from dysgrade.studies.settings import TASKS
-
-Meaning = TypeVar("Meaning")
 
 SEXES = {
     **dict.fromkeys(("f", "female", "w", "woman"), "f"),
@@ -32,7 +29,7 @@ def texts(table: pd.DataFrame, column: str) -> list[str]:
     return table[column].tolist() if column in table else [""] * len(table)
 
 
-def choices(
+def choices[Meaning](
     table: pd.DataFrame, column: str, meanings: Mapping[str, Meaning]
 ) -> list[Meaning | None]:
     """What each cell of a column means; None for an empty one."""

@@ -16,6 +16,7 @@ WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference
 DESCRIPTIONS = ("config.json", "vocab.json")
 WHISPER_DESCRIPTIONS = ("config.json", "generation_config.json", "tokenizer.json")
 PREPROCESSING = ("processor_config.json", "preprocessor_config.json")  # in order of preference
+LONGEST_WAIT_S = 24 * 3600
 WAY_ON_FOR_A_STUDY = (
     "Run `make models` with internet access, or give a folder: "
     "--set encoders.<name>.checkpoint=FOLDER."
@@ -42,6 +43,7 @@ def locate(checkpoint: str, way_on: str = WAY_ON_FOR_A_STUDY) -> tuple[str, Path
         return folder.resolve().name, folder.resolve()
     if folder.is_absolute() or checkpoint.startswith("."):
         raise UserError(f"The checkpoint folder {folder} does not exist.")
+    _limit_timeouts()
     with _explained(f"The checkpoint {checkpoint} cannot be had", way_on):
         folder = _cached(checkpoint) or _download(checkpoint)
     for file in _lacking(folder):
@@ -97,7 +99,7 @@ def _descriptions(folder: Path) -> tuple[str, ...]:
 def _read(path: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise UserError(f"{path} is damaged: it is not a JSON object.") from None
 
 
@@ -140,6 +142,14 @@ def _explained(fault: str, way_on: str) -> Iterator[None]:
     except Exception as error:  # the Hub's client and its HTTP library share no base class
         cause = str(error).strip().partition("\n")[0]
         raise UserError(f"{fault} ({cause}). {way_on}") from None
+
+
+def _limit_timeouts() -> None:
+    """A huge timeout is how people ask for none, but over 24 days it overflows the HTTP client."""
+    from huggingface_hub import constants
+
+    for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+        setattr(constants, name, min(getattr(constants, name), LONGEST_WAIT_S))
 
 
 def _cached(name: str) -> Path | None:

@@ -38,7 +38,7 @@ def asked_device() -> str:
     return _asked
 
 
-def best_device() -> "torch.device":
+def best_device() -> torch.device:
     """The device that was asked for; for "auto", a card that works, or else the CPU."""
     import torch
 

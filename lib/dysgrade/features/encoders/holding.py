@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from dysgrade.features.encoders.devices import best_device, turn_on_device
@@ -12,15 +12,14 @@ from dysgrade.memory import release_memory
 if TYPE_CHECKING:
     import torch
 
-T = TypeVar("T")
 
 _loading = threading.Lock()
 _in_memory: WeakValueDictionary[tuple[object, ...], Any] = WeakValueDictionary()
 _last: list[object] = []
 
 
-def held(
-    load: Callable[[Path, "torch.device", str], T], folder: Path, revision: str, precision: str
+def held[T](
+    load: Callable[[Path, torch.device, str], T], folder: Path, revision: str, precision: str
 ) -> T:
     """What `load` gives on the device in force, unless that is still in memory."""
     with _loading, turn_on_device():

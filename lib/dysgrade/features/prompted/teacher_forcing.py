@@ -74,7 +74,7 @@ class Forced:
     entropies: np.ndarray
     endings: np.ndarray  # the log probability that the text ends instead
 
-    def first(self, count: int) -> "Forced":
+    def first(self, count: int) -> Forced:
         """The decoder never looks ahead, so these tokens alone would give the same."""
         names = ("log_probabilities", "top", "beaten", "entropies", "endings")
         cut = {name: getattr(self, name)[:count] for name in names}
@@ -97,8 +97,8 @@ def forced_pass(
     def measure(batch: Sequence[int]) -> list[Row]:
         waves, texts = zip(*(takes[index] for index in batch), strict=True)
         if language in CAPITALISE_NOUNS:
-            texts = tuple(map(forcing.with_capitals, forcing.put(waves, texts), texts))
-        return list(map(best_way, forcing.put(waves, texts), texts, waves))
+            texts = tuple(map(forcing.with_capitals, forcing.put(waves, texts), texts, strict=True))
+        return list(map(best_way, forcing.put(waves, texts), texts, waves, strict=True))
 
     def best_way(found: list[Forced], words: list[str], wave: np.ndarray) -> Row:
         """Whisper expects some numbers in digits and others in words."""
@@ -129,10 +129,10 @@ class _Forcing:
     def put(self, waves: Sequence[np.ndarray], texts: Sequence[list[str]]) -> list[list[Forced]]:
         """For each recording and its words, what its pieces give."""
         tokens, owners = zip(*map(self.vocabulary.spell, texts), strict=True)
-        whole = list(map(Piece, waves, tokens, map(self.vocabulary.rivals, texts)))
+        whole = list(map(Piece, waves, tokens, map(self.vocabulary.rivals, texts), strict=True))
         if all(len(wave) <= LONGEST_PIECE for wave in waves):
             return [[each] for each in self.force(whole)]
-        return list(map(self.in_pieces, whole, owners))
+        return list(map(self.in_pieces, whole, owners, strict=True))
 
     def with_capitals(self, found: Sequence[Forced], words: list[str]) -> list[str]:
         """The words with the capitals that Whisper expects, so that their lack costs nothing."""

@@ -29,7 +29,7 @@ class Alphabet:
     blank: int
 
     @classmethod
-    def of(cls, folder: Path) -> "Alphabet | None":
+    def of(cls, folder: Path) -> Alphabet | None:
         if not (folder / "vocab.json").is_file():
             return None
         tokens = json.loads((folder / "vocab.json").read_bytes())

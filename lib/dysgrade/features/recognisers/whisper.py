@@ -29,7 +29,9 @@ class WhisperRecogniser:
         spelled, starts, counts = np.unique(words, return_index=True, return_counts=True)
         # The words of a number that was put in digits share its tokens, and divide its time.
         sharing = np.diff(spelled, append=len(written))
-        edges = map(np.linspace, frames[starts, 0], frames[starts + counts - 1, 1], sharing + 1)
+        edges = map(
+            np.linspace, frames[starts, 0], frames[starts + counts - 1, 1], sharing + 1, strict=True
+        )
         spans = np.array([span for own in edges for span in pairwise(own)]).astype(int)
         return {
             "prompt_fit": float(np.exp(logs).mean()),

@@ -68,7 +68,7 @@ class Vocabulary:
     def spell(self, words: list[str]) -> tuple[list[int], list[int]]:
         """The words' tokens, and the index of each token's word. An empty word has none."""
         encode = partial(self.tokenizer.encode, add_special_tokens=False)
-        spelled = [encode(f" {word}").ids if word else [] for word in words]
+        spelled: list[list[int]] = [encode(f" {word}").ids if word else [] for word in words]
         return (
             [token for tokens in spelled for token in tokens],
             [index for index, tokens in enumerate(spelled) for _ in tokens],

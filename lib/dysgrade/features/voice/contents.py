@@ -62,7 +62,7 @@ class TakeContents:
         }
 
     @classmethod
-    def from_row(cls, row: Row) -> "TakeContents":
+    def from_row(cls, row: Row) -> TakeContents:
         cuts = zip(row["cuts"].tolist(), row["cut_kinds"].split(), strict=True)
         return cls(
             tuple(map(tuple, row["attempts"].tolist())),

@@ -121,7 +121,7 @@ def parse_model(content: bytes, name: str) -> Model:
     way_on = "Give the model.json that a run wrote under results/<run>/."
     try:
         values = json.loads(content)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise UserError(f"{name} is not valid JSON. {way_on}") from None
     version = values.get("format_version") if isinstance(values, dict) else None
     if not isinstance(version, int) or version < 1:

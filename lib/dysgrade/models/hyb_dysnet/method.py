@@ -47,7 +47,7 @@ class _Training:
     rounds: int
     seed: int
 
-    def fit(self, rows: np.ndarray) -> "Ensemble":
+    def fit(self, rows: np.ndarray) -> Ensemble:
         from dysgrade.models.hyb_dysnet.ensemble import fit_ensemble  # slow to import
 
         labels, classes = self.cohort.truth[self.speaker[rows]], len(self.cohort.classes)

@@ -58,7 +58,7 @@ def fit_fold(
         mixed, accumulation = mixed and DIVERGED not in causes, 2 ** causes.count(OUT_OF_MEMORY)
         try:
             return _train(Trainer(fold, mixed, accumulation), journal, budget)
-        except (torch.OutOfMemoryError, MemoryError):
+        except torch.OutOfMemoryError, MemoryError:
             cause, curable = OUT_OF_MEMORY, accumulation < fold.settings.batch_size
             size = -(-fold.settings.batch_size // (2 * accumulation))
             remedy = f"resumed with batches of {size}, accumulated {2 * accumulation} times"
@@ -87,7 +87,7 @@ def time_steps(fold: Fold, mixed: bool = False) -> tuple[float, float] | None:
         trained = time.perf_counter()
         count = min(len(fold.split.validation), fold.settings.batch_size)
         trainer.predict(np.random.default_rng(0).choice(fold.split.validation, count, False))
-    except (torch.OutOfMemoryError, MemoryError, Diverged):
+    except torch.OutOfMemoryError, MemoryError, Diverged:
         return None
     return (trained - start) / TIMED_STEPS, (time.perf_counter() - trained) / count
 

@@ -30,7 +30,7 @@ class _Shared:
     def __init__(self, forward: OneDnnLinear, backward: OneDnnLinear) -> None:
         self.forward, self.backward = forward, backward
 
-    def __deepcopy__(self, memo: object) -> "_Shared":
+    def __deepcopy__(self, memo: object) -> _Shared:
         return self
 
 

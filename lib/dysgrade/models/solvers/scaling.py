@@ -11,7 +11,7 @@ class Scaler:
     scale: np.ndarray  # 1 for a constant column
 
     @classmethod
-    def fit(cls, x: np.ndarray) -> "Scaler":
+    def fit(cls, x: np.ndarray) -> Scaler:
         defined = ~np.isnan(x)
         counts = np.maximum(defined.sum(axis=0), 1)
         mean = x.sum(axis=0, where=defined, dtype=float) / counts
@@ -19,7 +19,7 @@ class Scaler:
         return cls.of(mean, np.einsum("ij,ij->j", centred, centred) / counts)
 
     @classmethod
-    def of(cls, mean: np.ndarray, variance: np.ndarray) -> "Scaler":
+    def of(cls, mean: np.ndarray, variance: np.ndarray) -> Scaler:
         deviation = np.sqrt(variance)
         return cls(mean, np.where(deviation > 1e-9 * np.abs(mean), deviation, 1.0))
 

@@ -32,7 +32,7 @@ class FoldFolder:
             return None
         try:
             return torch.load(self._checkpoint, map_location="cpu", weights_only=True)
-        except (pickle.UnpicklingError, RuntimeError, EOFError, OSError):
+        except pickle.UnpicklingError, RuntimeError, EOFError, OSError:
             raise UserError(
                 f"{self._checkpoint} is damaged, or holds more than tensors and plain values. "
                 "Delete its folder to train that fold again."

@@ -166,7 +166,9 @@ def _examples(rows: pd.DataFrame) -> str:
         when = (row[column] or "-" for column in visit)
         table.append((row["path"], row["speaker"], *when, prompt or "-", label or "-"))
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return "\n".join(f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in table)
+    return "\n".join(
+        f"  {'  '.join(map(str.ljust, row, widths, strict=True))}".rstrip() for row in table
+    )
 
 
 def _with_visits(

@@ -52,7 +52,7 @@ def visit_rows(
     `patients` is indexed by ID, with a row for each visit or for each patient.
     """
     per_visit = patients.index.has_duplicates
-    listed = list(map(Occasion, texts(patients, "visit"), texts(patients, "date")))
+    listed = list(map(Occasion, texts(patients, "visit"), texts(patients, "date"), strict=True))
     occasions, listed = with_iso_dates(speakers, occasions, patients.index, listed, date_order)
     if per_visit and not any(map(any, occasions.values())):
         problem = f"The sheet has several rows for a patient, and {next(iter(speakers))} no visit."

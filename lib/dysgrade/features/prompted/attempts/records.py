@@ -62,7 +62,7 @@ class Attempt:
         return row
 
     @classmethod
-    def from_row(cls, row: Row) -> "Attempt":
+    def from_row(cls, row: Row) -> Attempt:
         before, after = (
             Cut(row[f"{s}_start"], row[f"{s}_end"], row[f"{s}_what"]) if row[f"{s}_end"] else None
             for s in _SIDES

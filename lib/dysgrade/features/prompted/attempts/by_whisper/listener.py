@@ -59,7 +59,7 @@ class Listener:
     language: str
 
     @classmethod
-    def of(cls, folder: Path, revision: str, precision: str, language: str) -> "Listener | None":
+    def of(cls, folder: Path, revision: str, precision: str, language: str) -> Listener | None:
         """None if the checkpoint does not know the language."""
         vocabulary = vocabulary_of(folder, revision)
         if language not in vocabulary.openings:
