@@ -24,9 +24,10 @@ def by_sndfile(samples, container="WAV", subtype="PCM_16"):
     return content.getvalue()
 
 
-def by_ffmpeg(samples, container, codec, muxing=None, **coding):
+def by_ffmpeg(samples, container, codec, muxing=None, tags=(), **coding):
     content = io.BytesIO()
     with av.open(content, "w", container, options=muxing) as output:
+        output.metadata.update(tags)
         track = output.add_stream(codec, RATE, coding, layout="mono")
         frame = av.AudioFrame.from_ndarray(np.float32([samples]), "flt", "mono")
         frame.rate, frame.pts = RATE, 0

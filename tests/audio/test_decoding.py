@@ -1,5 +1,4 @@
 import hashlib
-import io
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -167,14 +166,8 @@ def test_a_long_visit_is_read_in_bounded_memory(tmp_path, monkeypatch):
     np.testing.assert_allclose(visit.samples, expected, atol=1e-6)
 
 
-def test_a_title_that_is_not_utf_8_is_no_obstacle(tmp_path):
-    content = io.BytesIO()
-    with av.open(content, "w", "ipod") as output:
-        output.metadata["title"] = "Muller"
-        track = output.add_stream("alac", RATE, layout="mono")
-        frame = av.AudioFrame.from_ndarray(np.float32([VOICE]), "flt", "mono")
-        frame.rate, frame.pts = RATE, 0
-        output.mux([*track.encode(frame), *track.encode(None)])
-    before, found, after = content.getvalue().partition(b"Muller")
-    (path := tmp_path / "visit.m4a").write_bytes(before + "Müller".encode("latin-1") + after)
+def test_a_title_that_is_not_utf_8_is_no_obstacle(file):
+    content = by_ffmpeg(VOICE, "ipod", "alac", tags={"title": "Muller"})
+    before, found, after = content.partition(b"Muller")
+    path = file(before + "Müller".encode("latin-1") + after, "visit.m4a")
     assert found and np.array_equal(read_sound(path).resampled(), VOICE)
