@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import isnan, nan
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -28,10 +27,8 @@ from dysgrade.corpora.user.manifest_speakers import row_languages
 from dysgrade.corpora.user.manifest_table import read_manifest_table
 from dysgrade.errors import UserError
 from dysgrade.features.encoders.devices import using_device
+from dysgrade.models.dysgrade.model_file import Model
 from dysgrade.studies.languages import language_of
-
-if TYPE_CHECKING:
-    from dysgrade.models.dysgrade.model_file import Model
 
 MANIFEST = "manifest.csv"
 COLUMNS = ("path", "speaker", "text", "task", "start", "end")
