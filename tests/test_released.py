@@ -1,6 +1,9 @@
 """What version 0.1.0 wrote still opens."""
 
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +15,7 @@ from dysgrade.archive.stores import read_header, read_store
 from dysgrade.cli import main
 from tiny_study import write_tiny_study
 
+COMMIT = "543ec60"
 RELEASED = Path(__file__).with_name("released")
 MODEL = RELEASED / "results/tiny/model.json"
 ASSESSED = pd.read_csv(RELEASED / "assessed.csv", index_col="speaker")
@@ -25,27 +29,42 @@ def folder(tmp_path):
     return tmp_path
 
 
+@pytest.fixture(scope="module")
+def stores(tmp_path_factory):
+    """The stores of that run, as the released code writes them."""
+    code, out = tmp_path_factory.mktemp("code"), tmp_path_factory.mktemp("out")
+    clone = ["git", "clone", "--quiet", "--no-checkout", Path(__file__).parents[1], code]
+    for command in (clone, ["git", "-C", code, "checkout", "--quiet", COMMIT]):
+        if subprocess.run(command, capture_output=True).returncode:
+            pytest.skip(f"this copy's git history lacks the commit {COMMIT}")
+    (code / "lib/dysgrade/stages").symlink_to(code / "stages")  # where installing would put them
+    command = [sys.executable, "-m", "dysgrade.cli", "run", write_tiny_study(out, copies=True)]
+    environment = os.environ | {"PYTHONPATH": str(code / "lib")}
+    subprocess.run([*command, "--workers=1"], cwd=out, env=environment, check=True)
+    return out / "stores"
+
+
 def run(folder, *options):
     return main(["run", str(folder / "tiny.toml"), "--out", str(folder), "--workers=1", *options])
 
 
-def test_every_store_opens_whole():
-    stores = list(RELEASED.rglob("*.h5"))
-    assert len(stores) == 8
-    for store in stores:
+def test_every_store_opens_whole(stores):
+    written = list(stores.rglob("*.h5"))
+    assert len(written) == 18
+    for store in written:
         header = read_header(store)
-        assert (header["format_version"], header["commit"][:7]) == (1, "543ec60")
+        assert (header["format_version"], header["commit"][:7]) == (1, COMMIT)
         assert len(read_store(store)) == header["rows"]
 
 
-def test_stores_give_their_text_numbers_and_arrays(folder):
-    rows = read_store(RELEASED / "stores/runs/tiny/01_manifest.h5", ["speaker", "duration"])
+def test_stores_give_their_text_numbers_and_arrays(folder, stores):
+    rows = read_store(stores / "runs/tiny/01_manifest.h5", ["speaker", "duration"])
     assert rows == [
         {"speaker": name, "duration": soundfile.info(folder / f"corpus/{name}.wav").duration}
         for name in ASSESSED.index
     ]
     (voice,), (speech,) = (
-        read_store(next(RELEASED.glob(f"stores/shards/{kind}/*"))) for kind in ("voice", "speech")
+        read_store(next(stores.glob(f"shards/{kind}/*"))) for kind in ("voice", "speech")
     )
     assert ((ASSESSED["a.cpps"] - voice["cpps"]).abs() < 1e-3).sum() == 1
     assert speech["nonspeech"].shape == (40,)
@@ -61,12 +80,13 @@ def test_the_guard_holds_a_run_to_its_frozen_settings_and_corpus(folder, capsys)
     assert "speakers.S2:" in refusal and refusal.count("speakers.S") == 1
 
 
-def test_a_run_recomputes_the_stores_and_keeps_the_frozen_file(folder):
+def test_a_run_recomputes_the_stores_and_keeps_the_frozen_file(folder, stores):
+    shutil.copytree(stores, folder / "stores")
     assert run(folder) == 0
     frozen = "frozen/tiny.json"
     assert (folder / frozen).read_bytes() == (RELEASED / frozen).read_bytes()
     for step in ("01_manifest.h5", "06_dysgrade.h5"):
-        old, new = (read_header(top / "stores/runs/tiny" / step) for top in (RELEASED, folder))
+        old, new = (read_header(top / "runs/tiny" / step) for top in (stores, folder / "stores"))
         assert new["key"] != old["key"]
     for table in ("folds.csv", "predictions/majority.csv"):
         old, new = (pd.read_csv(top / "results/tiny" / table) for top in (RELEASED, folder))
