@@ -261,10 +261,43 @@ def test_a_passage_is_aligned_whole_and_speech_beyond_its_prompt_is_flagged(word
 def test_a_model_knows_the_length_of_its_prompts(words, vowels):
     known = [dysgrade.load_model(fitted.model).trained_on for fitted in (words, vowels)]
     assert [(each.median_words, each.most_words) for each in known] == [(1, 1), (0, 0)]
+    assert [each.connected_share for each in known] == [0, None]
+
+
+def with_connected_share(fitted, share):
+    model = dysgrade.load_model(fitted.model)
+    trained_on = model.trained_on.model_copy(update={"connected_share": share})
+    return model.model_copy(update={"trained_on": trained_on})
+
+
+@pytest.mark.parametrize(
+    ("share", "counted", "unknown"),
+    [(0, slice(2), "connected speech"), (0.99, slice(2, 3), "single words")],
+)
+def test_a_form_of_speech_that_the_model_does_not_know_counts_in_no_grade(
+    words, arrays, share, counted, unknown
+):
+    rows, model = own_rows(words), with_connected_share(words, share)
+    waves, texts = list(map(audio, rows.path)), list(rows.text)
+    waves, texts = [*waves[:2], np.concatenate(waves)], [*texts[:2], " ".join(texts)]
+    found, alone = (
+        arrays(waves, model, text=texts),
+        arrays(waves[counted], model, text=texts[counted]),
+    )
+    for column in ("score", "score_low"):
+        assert getattr(only(found), column) == pytest.approx(getattr(only(alone), column), abs=0.01)
+    assert found.recordings.score.count() == len(texts[counted])
+    assert found.recordings.cer.notna().all() and unknown in only(found).notes
+
+    del waves[counted], texts[counted]
+    refused = only(arrays(waves, model, text=texts))
+    assert not refused.grade and np.isnan(refused.score) and unknown in refused.reason
+    for share_of_both in (0.5, None):
+        assert only(arrays(waves, with_connected_share(words, share_of_both), text=texts)).grade
 
 
 def test_a_passage_gets_the_mean_score_of_its_parts(words, arrays, monkeypatch):
-    rows, model = own_rows(words), dysgrade.load_model(words.model)
+    rows, model = own_rows(words), with_connected_share(words, 0.5)
     waves, texts = list(map(audio, rows.path)), list(rows.text)
     parts = list(map(Clip, waves, texts, strict=True))
     monkeypatch.setattr("dysgrade.assess.kinds.prompts.parts_of", lambda *_: parts)

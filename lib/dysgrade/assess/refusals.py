@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -44,8 +46,38 @@ def judge(
 ) -> tuple[Verdict, list[Take]]:
     """The verdict on one visit, and its takes with any distance and score of their own.
 
-    `features` are the design of these takes.
+    `features` are the design of these takes. Those of a form that the model does not know get
+    no score, and count in none.
     """
+    forms = [kind.untrained_form(model, take) for take in takes]
+    if not (form := max(forms)):
+        return _judge_known(model, kind, features, takes)
+    cause = f"the model was not trained on {form}"
+    if all(forms):
+        return Verdict(reason=f"{cause}, and the visit has no other prompts"), list(takes)
+    known = [not each for each in forms]
+    verdict, judged = _judge_known(model, kind, features[known], list(compress(takes, known)))
+    note = f"The grade rests on {sum(known)} of {len(takes)} takes, since {cause}."
+    notes = (note,) * bool(verdict.grade.name) + verdict.notes
+    return replace(verdict, notes=notes), [*judged, *compress(takes, forms)]
+
+
+def chance_level(model: Model) -> str:
+    """Why the model may grade nobody, or "". A file without `chance_p` says it in its findings."""
+    p = model.chance_p
+    doubted = any(map(NOT_BEYOND_CHANCE.match, model.findings)) if p is None else p > ALPHA
+    return "the model's own audit cannot tell it from chance" if doubted else ""
+
+
+def strangeness(model: Model, features: pd.DataFrame) -> np.ndarray:
+    """Each row's distance as a share of the limit, in the block where that is largest."""
+    shares = [each.distances(features) / _limit(each) for each in model.regions.values()]
+    return np.fmax.reduce([np.zeros(len(features)), *shares])
+
+
+def _judge_known(
+    model: Model, kind: Kind[Any], features: pd.DataFrame, takes: Sequence[Take]
+) -> tuple[Verdict, list[Take]]:
     graded = [take for take in takes if take.recording.task in kind.graded_tasks(model)]
     if reason := kind.refusal(model, graded) or _past_tolerance(model, graded):
         return Verdict(reason=reason), list(takes)
@@ -67,19 +99,6 @@ def judge(
     if reason := chance_level(model):
         return Verdict(Grade("", grade.score, grade.low, grade.high), reason), scored
     return Verdict(grade, notes=notes), scored
-
-
-def chance_level(model: Model) -> str:
-    """Why the model may grade nobody, or "". A file without `chance_p` says it in its findings."""
-    p = model.chance_p
-    doubted = any(map(NOT_BEYOND_CHANCE.match, model.findings)) if p is None else p > ALPHA
-    return "the model's own audit cannot tell it from chance" if doubted else ""
-
-
-def strangeness(model: Model, features: pd.DataFrame) -> np.ndarray:
-    """Each row's distance as a share of the limit, in the block where that is largest."""
-    shares = [each.distances(features) / _limit(each) for each in model.regions.values()]
-    return np.fmax.reduce([np.zeros(len(features)), *shares])
 
 
 def _past_tolerance(model: Model, takes: Sequence[Take]) -> str:

@@ -116,3 +116,9 @@ def test_the_score(drop, first, conditions, verdict):
     one = visit("one", sentences(RATES, score=8), grade_of(8, MODEL))
     found = assessed(one, visit("two", later, grade_of(8 - drop, MODEL)), model=MODEL)
     assert found.changes.set_index("measure").verdict["score"] == verdict
+
+
+def test_single_words_at_one_visit_leave_the_scores_of_its_sentences_comparable():
+    one = visit("one", sentences(RATES, score=8), grade_of(8, MODEL))
+    two = visit("two", [*sentences(RATES, score=6), prompt("cat")], grade_of(6, MODEL))
+    assert assessed(one, two, model=MODEL).changes.set_index("measure").verdict["score"] == "down"

@@ -7,6 +7,7 @@ from math import exp, hypot, isfinite, log, nan, sqrt
 from numpy import fmax
 
 from dysgrade.assess.change.error import NORMAL_QUANTILE, Sample, own_error, sample_of
+from dysgrade.assess.kinds.catalogue import ASSESSED_KINDS
 from dysgrade.assess.norms.conditions import differences
 from dysgrade.assess.norms.errors import floor_of, intolerable
 from dysgrade.assess.records import SCORE, AssessedVisit, Change, Take
@@ -77,10 +78,12 @@ def _judged(
 
 def _counted(key: str, visit: AssessedVisit, model: Model | None) -> list[tuple[Take, float]]:
     """The takes that a visit's value rests on, each with its own value or NaN."""
-    if key == SCORE or key in BETWEEN_VOWELS:
-        tasks = (model.tasks or ("",)) if model and key == SCORE else BETWEEN_VOWELS[key].tasks
-        own = [take for take in visit.counted if take.recording.task in tasks]
-        return [(take, take.score if key == SCORE else nan) for take in own]
+    if model and key == SCORE:
+        kind = ASSESSED_KINDS[model.features.speech]
+        own = [take for take in visit.counted if take.recording.task in kind.graded_tasks(model)]
+        return [(take, take.score) for take in own if not kind.untrained_form(model, take)]
+    if key in BETWEEN_VOWELS:
+        return [(t, nan) for t in visit.counted if t.recording.task in BETWEEN_VOWELS[key].tasks]
     source = _source(key, visit)
     given = [(t, take_value(source, t.recording.task, t.measures)) for t in visit.counted]
     return [(take, value) for take, value in given if isfinite(value)]

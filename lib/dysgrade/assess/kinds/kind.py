@@ -33,6 +33,11 @@ class Kind[S: Speech](ABC):
         """The tasks that a model of this kind grades. That of a prompt is ""."""
 
     @staticmethod
+    def untrained_form(model: Model, take: Take) -> str:
+        """What a take of the model's tasks holds, if the model was trained on no such speech."""
+        return ""
+
+    @staticmethod
     def recognises(encoder: EncoderPass, language: str) -> bool:
         """Whether the encoder's recogniser has something to say of such takes."""
         return False

@@ -15,6 +15,7 @@ from dysgrade.audio.clip import Clip, Row
 from dysgrade.features.feature_set import Reader
 from dysgrade.features.in_memory import Measurements
 from dysgrade.features.outcome import graded_takes
+from dysgrade.features.prompted.counting import is_connected
 from dysgrade.features.prompted.speech import PromptedSpeech
 from dysgrade.features.recognisers.prompts import spoken_form
 from dysgrade.models.dysgrade.grader import groups_of
@@ -29,6 +30,7 @@ RECOGNISED_ERRORS = 50.0  # %: with at most these, it is speech whatever the det
 # Means over fewer frames scatter more, so a short recording's limit grows, up to this factor.
 MOST_LENIENCE = 2.0
 LEAST_SNR_DB = 15.0  # under this, a CTC recogniser alone can lose a healthy speaker's every word
+LEAST_SHARE = 0.1  # of the training prompts, for a model to know single words or connected speech
 OTHER_LENGTH = 3.0  # a factor, either way
 # Whether each rises or falls with better speech.
 BETTER_HEARD = {"posterior": 1, "sounds_right": 1, "prompt_fit": 1, "cer": -1}
@@ -42,6 +44,15 @@ class Prompts(Kind[PromptedSpeech]):
     @staticmethod
     def graded_tasks(model: Model) -> Sequence[str]:
         return ("",)
+
+    @staticmethod
+    def untrained_form(model: Model, take: Take) -> str:
+        """The prompt decides, and never how much of it was said."""
+        if (share := model.trained_on.connected_share) is None:
+            return ""
+        if is_connected(take.recording.text, model.features.language):
+            return "connected speech" * (share < LEAST_SHARE)
+        return "single words" * (1 - share < LEAST_SHARE)
 
     @staticmethod
     def recognises(encoder: EncoderPass, language: str) -> bool:

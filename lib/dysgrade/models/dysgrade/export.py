@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dysgrade.evaluation.agreement import main_metrics
+from dysgrade.features.prompted.counting import is_connected
 from dysgrade.models.dysgrade.grader import Grader
 from dysgrade.models.dysgrade.method import Dysgrade
 from dysgrade.models.dysgrade.model_file import FeatureSettings, Model, Performance, Training
@@ -38,7 +39,8 @@ def exported_model(
     def ranges(among: pd.Series) -> Ranges:
         return ranges_of(shown[among].groupby(dataset.people).head(1))  # a person counts once
 
-    words = dataset.recordings.text[dataset.graded_rows].str.split().str.len()
+    words = graded.text.str.split().str.len()
+    connected = [is_connected(text, study.language) for text in graded.text if text]
     return Model(
         trained_on=Training(
             **study.model_dump(include={"title", "population", "citation"}),
@@ -48,6 +50,7 @@ def exported_model(
             median_speech_s=data.speech.seconds(data.read)[dataset.graded_rows].median(),
             median_words=words.median(),
             most_words=words.max(),
+            connected_share=float(np.mean(connected)) if connected else None,
         ),
         features=_settings(data),
         revisions={name: each.revision for name, each in data.speech.checkpoints.items()},

@@ -63,6 +63,7 @@ class Training(Section):
     # In a prompt. Vowels have none, and format 1 does not say.
     median_words: NonNegativeFloat = 0
     most_words: NonNegativeInt = 0
+    connected_share: Annotated[float, Field(ge=0, le=1)] | None = None  # of the prompts
 
 
 class Performance(Section):
