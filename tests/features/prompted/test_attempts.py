@@ -270,6 +270,39 @@ def test_a_shift_takes_its_unheard_rows_with_it_and_spares_those_before_it():
     assert [take.reason for take in takes] == ["", *[OTHER_PROMPT] * 4]
 
 
+def made_up_words(rng, count):
+    syllables = [c + v for c in "BDKLMNRST" for v in "AEIO"]
+    return ["".join(rng.choice(syllables, rng.integers(2, 5))) for _ in range(count)]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_misheard_word_stays_although_one_of_many_prompts_resembles_it(seed):
+    rng = np.random.default_rng(seed)
+    takes = checked(made_up_words(rng, 450), made_up_words(rng, 450))
+    assert not any(take.reason for take in takes)
+
+
+def test_a_long_list_still_shows_a_clear_speakers_wrong_word_and_anyones_wrong_sentence():
+    rng = np.random.default_rng(0)
+    words = made_up_words(rng, 450)
+    takes = checked([*words, "WINDOW", "PURPLE"], [*words, "PURPLE", "PURPLE"])
+    assert [take.fits for take in takes if take.reason] == [("r451",)]
+    takes = checked([*words, *SENTENCES[:2]], [*made_up_words(rng, 450), *SENTENCES[1::-1]])
+    assert [take.fits for take in takes if take.reason] == [("r451",), ("r450",)]
+
+
+def test_a_long_list_that_is_shuffled_is_left_out():
+    rng = np.random.default_rng(0)
+    words = ["".join(rng.choice(list("ABDEIKLMNORST"), 6)) for _ in range(450)]
+    takes = checked(words, rng.permutation(words).tolist())
+    assert np.mean([take.reason == OTHER_PROMPT for take in takes]) > 0.9
+
+
+def test_a_slurred_word_that_is_heard_as_several_stays():
+    assert not checked(["BETWEEN"], ["IT'S MORE EAGER"], fluent=True)[0].reason
+    assert checked(["BETWEEN"], ["COULD I HAVE A GLASS OF MILK"], fluent=True)[0].reason
+
+
 def test_only_fluent_speech_is_plainly_something_else():
     other = ["COULD I HAVE A GLASS OF MILK"]
     assert checked([PROMPT], other, fluent=True)[0].reason == OTHER_SPEECH

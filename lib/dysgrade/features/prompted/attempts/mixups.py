@@ -19,6 +19,10 @@ from dysgrade.features.prompted.attempts.records import (
 # Likeness of a transcript and a prompt, from 0 to 1. Unrelated sentences have about 0.35.
 FITS, CLEARLY_BETTER, UNRELATED = 0.6, 0.25, 0.5
 FEWEST_LETTERS_BETTER = 4.5  # "go" is heard for "no" too often for one short word to show anything
+# Each misheard take may fit any prompt by chance. Past this many such pairs, more is needed.
+USUAL_PAIRS, LETTERS_PER_LOG_PAIR = 400, 0.5
+OVER_CHANCE = 1.4  # real words fit other words a little better than they fit backward ones
+SLURRED_WORD = 2.5  # times its own letters may be heard in it, as several clear words
 QUOTED = 75  # % alike, where the shorter of the two lies within the other
 FEWEST_ROWS = 5
 SHIFTS = (1, -1, 2, -2, 3, -3)
@@ -47,10 +51,15 @@ def check_prompts(attempts: Mapping[str, Attempt]) -> dict[str, Attempt]:
 
     best = alike.argmax(axis=1)
     lead = alike[rows, best] - own
-    better = (alike[rows, best] >= FITS) & (lead >= CLEARLY_BETTER)
-    clear = better & (lead * letters >= FEWEST_LETTERS_BETTER)
+    better = _fit_better(alike, own)
+    chances = max(1, (own < FITS).sum() * len(prompts) / USUAL_PAIRS)
+    needed = FEWEST_LETTERS_BETTER + LETTERS_PER_LOG_PAIR * np.log(chances)
+    clear = better & (lead * letters >= needed)
     # A poor speaker's words collapse onto a few prompts. Shuffled rows each find their own.
-    shuffled = len(set(best[better])) > max(2, len(prompts) / 2)
+    # Prompts that are spelled backwards show how many of them chance would find.
+    backwards = cdist(heard, [text[::-1] for text in prompts], scorer=Indel.normalized_similarity)
+    by_chance = len(set(backwards.argmax(axis=1)[_fit_better(backwards, own)]))
+    shuffled = len(set(best[better])) > max(2, len(prompts) / 2, OVER_CHANCE * by_chance)
     other = np.where(clear | (shuffled & (own < FITS)), best, -1)
     for shift in SHIFTS:
         neighbour = np.roll(column, -shift)
@@ -64,9 +73,15 @@ def check_prompts(attempts: Mapping[str, Attempt]) -> dict[str, Attempt]:
         if other[row] >= 0 and other[row] != column[row]:
             fits = tuple(names[i] for i in np.flatnonzero(column == other[row]))
             checked[name] = replace(take, reason=OTHER_PROMPT, fits=fits)
-        elif take.fluent and own[row] < UNRELATED and not _quotes(take):
+        elif take.fluent and own[row] < UNRELATED and not (_quotes(take) or _one_word(take)):
             checked[name] = replace(take, reason=OTHER_SPEECH)
     return checked
+
+
+def _fit_better(alike: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """The rows that some prompt fits, and clearly better than their own."""
+    best = alike.max(axis=1)
+    return (best >= FITS) & (best - own >= CLEARLY_BETTER)
 
 
 def _shifted(lead: np.ndarray, letters: np.ndarray, own: np.ndarray) -> np.ndarray:
@@ -94,6 +109,12 @@ def _shifted(lead: np.ndarray, letters: np.ndarray, own: np.ndarray) -> np.ndarr
 
 def _quotes(take: Attempt) -> bool:
     return fuzz.partial_ratio(take.heard, take.prompt) >= QUOTED
+
+
+def _one_word(take: Attempt) -> bool:
+    """Whether all that was heard may be the prompt's single word."""
+    heard, prompt = len(_letters(take.heard)), len(_letters(take.prompt))
+    return " " not in take.prompt and heard <= SLURRED_WORD * prompt
 
 
 def _letters(text: str) -> str:
