@@ -42,7 +42,7 @@ RUNS = {
 CURVES = {
     "More prompts": ("demo", "recordings-3", "recordings-10"),
     "More speakers": ("demo", "speakers-3", "speakers-10"),
-    "The rehearsal (longer words)": ("rehearsal",),
+    "The rehearsal (with Whisper)": ("rehearsal",),
 }
 STAGES = "12345689"
 SAMPLING_S = 0.25
