@@ -6,6 +6,7 @@ from itertools import count
 import pytest
 
 from dysgrade.archive.files import digest_of, write_bytes
+from dysgrade.archive.safekeeping import outputs
 from dysgrade.archive.safekeeping.outputs import private_outputs
 from dysgrade.errors import UserError
 from in_git import seen_by_git
@@ -98,6 +99,19 @@ def test_commands_at_once_leave_one_patient_whole(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda patient: write(tmp_path, visit(patient)), "pqrstuvw"))
     assert shown(tmp_path) == visit(shown(tmp_path)["table.csv"])
+
+
+def test_a_command_that_writes_while_a_new_folder_is_checked_is_no_stranger(tmp_path, monkeypatch):
+    list_files = outputs._files
+
+    def after_another_command(folder, names):
+        monkeypatch.undo()
+        write(tmp_path, visit("first"))
+        return list_files(folder, names)
+
+    monkeypatch.setattr(outputs, "_files", after_another_command)
+    write(tmp_path, visit("second"))
+    assert shown(tmp_path) == visit("second")
 
 
 def test_a_copy_that_the_user_made_is_not_taken_for_ours(tmp_path):

@@ -53,6 +53,8 @@ def check_outputs(out: Path, names: Sequence[str], option: str = "--out") -> Non
     """Refuse a folder in which `private_outputs` would replace a file of the user's."""
     if out.exists() and not out.is_dir():
         raise UserError(f"{out} is a file. Give {option} a folder.")
+    if not _files(out, names):  # asked first, since a command makes its lock before any file
+        return
     with FileLock(out / LOCK) if (out / LOCK).exists() else nullcontext():
         _refuse_foreign(out, names, option)
 
